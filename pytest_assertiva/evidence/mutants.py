@@ -1,0 +1,47 @@
+"""Mutants and their verdicts."""
+
+from collections import Counter
+from typing import Literal
+
+from pydantic import Field
+
+from pytest_assertiva.evidence.base import Record
+
+Status = Literal["killed", "timeout", "survived", "no-coverage", "inconclusive", "not-run"]
+DETECTED: tuple[Status, ...] = ("killed", "timeout")
+MISSED: tuple[Status, ...] = ("survived", "no-coverage")
+
+
+class Mutant(Record):
+    """A text edit. Lines and columns count from 1, columns in characters; the end is exclusive."""
+
+    id: str
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    operator: str
+    original: str
+    replacement: str
+    function: str | None = None
+    status: Status = "not-run"
+    killed_by: str | None = Field(default=None, description="A test id, or the file that could not be collected.")
+    reason: str | None = Field(default=None, description="Why it timed out, is inconclusive or was not run.")
+    reached_by: int = Field(default=0, description="How many tests run the mutated code.")
+    tests: list[str] = Field(default_factory=list, description="For a survivor, the first 20 of those tests.")
+    missing: str | None = Field(default=None, description="For a missed mutant, the kind of test that is lacking.")
+    cached: bool = False
+
+
+class Mutation(Record):
+    targets: list[str]
+    mutants: list[Mutant] = Field(default_factory=list)
+    duration: float = 0.0
+    workers: int = 1
+    shard: tuple[int, int] | None = Field(default=None, description="This run's share: number and count.")
+    refusal: str | None = Field(default=None, description="Why nothing was run.")
+    notes: list[str] = Field(default_factory=list, description="What limited or slowed the run.")
+
+    def counts(self) -> Counter[Status]:
+        return Counter(mutant.status for mutant in self.mutants)

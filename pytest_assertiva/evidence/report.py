@@ -1,0 +1,84 @@
+"""The report: what `audit.json` holds and the page shows."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pytest_assertiva.evidence.base import Record
+from pytest_assertiva.evidence.mutants import Mutation
+from pytest_assertiva.evidence.run import Test
+
+Level = Literal["false-green", "weak", "gap", "note"]
+LEVELS: tuple[Level, ...] = ("false-green", "weak", "gap", "note")
+Provenance = Literal["observed", "declared", "inferred", "unknown"]
+
+
+class Finding(Record):
+    rule: str
+    level: Level
+    provenance: Provenance = "observed"
+    test: str | None = None
+    path: str
+    line: int
+    message: str
+    fix: str = ""
+    reproduce: str = Field(default="", description="A command that shows it again.")
+    code: str = Field(default="", description="The lines around it.")
+    code_line: int = Field(default=0, description="The number of the first of those lines.")
+    fingerprint: str = Field(default="", description="Stays the same when lines move.")
+    waived: str | None = Field(default=None, description="The reason given in a waiver.")
+    known: bool = Field(default=False, description="It is in the committed baseline.")
+
+
+class FileCoverage(Record):
+    """One file, counted as coverage.py counts it."""
+
+    path: str
+    executed: list[int]
+    missing: list[int]
+    branches: int = 0
+    branches_missed: int = 0
+    partial: list[int] = Field(default_factory=list, description="Lines that ran but never took one of their exits.")
+    tests_by_line: dict[int, int] = Field(default_factory=dict, description="How many tests reached each line.")
+
+
+class Coverage(Record):
+    files: list[FileCoverage] = Field(default_factory=list)
+    unmeasured: list[str] = Field(default_factory=list, description="Files that ran in a way that hides their lines.")
+
+
+class Gate(Record):
+    on: str
+    failed: bool
+    reason: str
+
+
+class Import(Record):
+    path: str
+    format: str
+    counts: dict[str, int]
+
+
+class Revision(Record):
+    commit: str
+    branch: str | None = None
+
+
+class Report(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    version: str = Field(description="The version of Assertiva that wrote it.")
+    project: str
+    started: str = Field(description="An ISO 8601 time.")
+    duration: float = Field(description="Seconds that the suite took.")
+    command: str
+    environment: dict[str, str] = Field(default_factory=dict)
+    revision: Revision | None = None
+    complete: bool = True
+    incomplete: list[str] = Field(default_factory=list, description="Why it is not complete.")
+    tests: list[Test] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list)
+    imports: list[Import] = Field(default_factory=list)
+    coverage: Coverage | None = None
+    mutation: Mutation | None = None
+    gates: list[Gate] = Field(default_factory=list)
+    sources: dict[str, str] = Field(default_factory=dict, description="The text of covered and mutated files.")

@@ -1,0 +1,162 @@
+"""One run of a suite: its tests, their attempts, and the assertions in each attempt.
+
+Paths are relative to the project, with forward slashes. Lines count from 1.
+"""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pytest_assertiva.evidence.base import Record
+from pytest_assertiva.evidence.lines import lines_of
+
+Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "not-run"]
+
+
+class Raised(Record):
+    """The exception that ended a block which expected one."""
+
+    type: str
+    line: int = Field(description="The line of the block that raised it.")
+    origin: Literal["source", "test", "mock", "library"] = Field(
+        description="`source` if it passed through the code under test, else where it began."
+    )
+    mistake: bool = Field(default=False, description="It is the kind that a typo or a wrong call causes.")
+
+
+class Assertion(Record):
+    """A check that ran in one attempt."""
+
+    path: str
+    line: int
+    column: int = 0
+    kind: str = Field(description="assert, raises, warns, unittest, mock, fail, helper or doctest.")
+    runs: int = 1
+    failures: int = 0
+    phase: Literal["setup", "call", "teardown"] = "call"
+    traits: list[str] = Field(default_factory=list, description="What held of its values on every run.")
+    via: list[tuple[str, int]] = Field(default_factory=list, description="Project callers, innermost first.")
+    thread: Literal["thread", "pool"] | None = Field(
+        default=None, description="Set when a failure would not reach the runner by itself."
+    )
+    raised: Raised | None = None
+
+
+class Call(Record):
+    """What a call written in test code turned out to call. Its place is where the call ends."""
+
+    path: str
+    line: int
+    column: int
+    target: Literal["source", "test", "mock", "library"]
+    name: str = ""
+    defined: tuple[str, int] | None = None
+    lazy: bool = Field(default=False, description="It returns a coroutine or generator, and runs nothing yet.")
+    may_check: bool = Field(default=False, description="It can raise an assertion error of its own.")
+
+
+class Subtest(Record):
+    name: str
+    outcome: Outcome
+    failure: str | None = None
+
+
+class Attempt(Record):
+    """One pass through a test's set-up, body and teardown. A retry is another attempt."""
+
+    outcome: Outcome
+    duration: float = 0.0
+    failure: str | None = Field(default=None, description="The failure's text, or the reason for a skip.")
+    subtests: list[Subtest] = Field(default_factory=list)
+    assertions: list[Assertion] = Field(default_factory=list)
+    examples: int | None = Field(default=None, description="Inputs that a property-based test ran to the end.")
+    reach: dict[str, str] = Field(
+        default_factory=dict, description="For each file, a hexadecimal number whose bit N is set if line N ran."
+    )
+    effects: list[str] = Field(default_factory=list, description="What it did outside the process.")
+    observed: bool = Field(default=False, description="Assertions and reach were recorded.")
+    calls: list[Call] = Field(default_factory=list, exclude=True)
+    turns: dict[str, tuple[str, str, str]] = Field(default_factory=dict, exclude=True)
+
+    def lines(self, path: str) -> list[int]:
+        """The lines of one file at which a statement ran."""
+        return lines_of(int(self.reach.get(path, "0"), 16))
+
+
+class Waiver(Record):
+    rule: str | None = Field(default=None, description="Without one, every rule is waived.")
+    reason: str
+
+
+class Proof(Record):
+    """What happened when the code that a test runs was broken on purpose."""
+
+    verdict: Literal["proven", "crash-only", "unproven", "not-run"]
+    tried: int = Field(default=0, description="Breaks that the test ran against.")
+    exhausted: bool = Field(default=False, description="No break was left to try.")
+    path: str | None = Field(default=None, description="Where the break was that it caught, or crashed on.")
+    line: int | None = None
+    original: str | None = None
+    replacement: str | None = None
+
+
+class Test(Record):
+    """One invocation: a test with one set of parameters."""
+
+    __test__ = False
+
+    id: str
+    outcome: Outcome = "not-run"
+    path: str = Field(default="", description="The file that defines it.")
+    line: int | None = None
+    markers: list[str] = Field(default_factory=list)
+    waivers: list[Waiver] = Field(default_factory=list)
+    flaky: bool = Field(default=False, description="It failed, and then passed on a retry.")
+    attempts: list[Attempt] = Field(default_factory=list)
+    proof: Proof | None = None
+
+    @property
+    def name(self) -> str:
+        """The id without its parameters."""
+        path, separator, rest = self.id.partition("::")
+        return path + separator + rest.partition("[")[0]
+
+    @property
+    def duration(self) -> float:
+        return sum(attempt.duration for attempt in self.attempts)
+
+
+class LoadedFile(Record):
+    """A project file that the run executed. Sets of lines are written as in `Attempt.reach`."""
+
+    path: str
+    role: Literal["source", "test"]
+    measured: bool = Field(default=True, description="False if it was loaded in a way that hides its lines.")
+    reached: str = "0"
+    outside_tests: str = Field(default="0", description="Lines that ran at import or collection.")
+    entered: str = Field(default="0", description="Branching lines whose block was entered.")
+    passed_over: str = Field(default="0", description="Branching lines that went the other way.")
+
+
+class Collection(Record):
+    """How tests were looked for."""
+
+    whole_files: list[str] = Field(default_factory=list, description="Files of which every test was collected.")
+    whole_folders: list[str] = Field(default_factory=list)
+    skipped_files: list[str] = Field(default_factory=list, description="Files in those that no pattern matches.")
+    class_patterns: list[str] = Field(default_factory=list)
+    function_patterns: list[str] = Field(default_factory=list)
+
+
+class Run(Record):
+    root: str = ""
+    runner: str = ""
+    command: list[str] = Field(default_factory=list)
+    environment: dict[str, str] = Field(default_factory=dict)
+    started: float = 0.0
+    duration: float = 0.0
+    tests: list[Test] = Field(default_factory=list)
+    files: dict[str, LoadedFile] = Field(default_factory=dict)
+    collection: Collection = Field(default_factory=Collection)
+    effects: list[str] = Field(default_factory=list, description="What it did outside the process, between tests.")
+    incomplete: list[str] = Field(default_factory=list, description="Why the record is not whole.")

@@ -1,0 +1,32 @@
+"""Hooks that a `conftest.py` or a plugin can implement. The built-in rules and reporters use the same ones."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from pathlib import Path
+
+    from pytest_assertiva.checks.suite import Suite
+    from pytest_assertiva.evidence.report import Finding, Report
+    from pytest_assertiva.settings import Settings
+
+hookspec = pluggy.HookspecMarker("pytest")
+
+
+@hookspec(historic=True)
+def pytest_assertiva_configure(settings: Settings) -> None:
+    """Change the settings, after the settings file is read and before any test runs."""
+
+
+@hookspec
+def pytest_assertiva_findings(suite: Suite) -> Iterable[Finding] | None:
+    """A rule: return or yield what is wrong with the recorded run."""
+
+
+@hookspec
+def pytest_assertiva_report(report: Report, directory: Path) -> None:
+    """A reporter: write the finished report somewhere."""

@@ -1,0 +1,1 @@
+"""Mutation testing, and proof that each test can fail."""

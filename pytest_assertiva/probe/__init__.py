@@ -1,0 +1,1 @@
+"""Runs inside the tested process, on the standard library and pytest alone."""

@@ -1,0 +1,1 @@
+"""The terminal summary, the JSON report and the HTML page."""

@@ -1,0 +1,1 @@
+"""Disposable copies of a project, git, and child processes."""
