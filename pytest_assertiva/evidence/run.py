@@ -76,7 +76,9 @@ class Attempt(Record):
     effects: list[str] = Field(default_factory=list, description="What it did outside the process.")
     observed: bool = Field(default=False, description="Assertions and reach were recorded.")
     calls: list[Call] = Field(default_factory=list, exclude=True)
-    turns: dict[str, tuple[str, str, str]] = Field(default_factory=dict, exclude=True)
+    turns: dict[str, tuple[str, str]] = Field(
+        default_factory=dict, exclude=True, description="Branching lines entered and passed over, written as `reach`."
+    )
 
     def lines(self, path: str) -> list[int]:
         """The lines of one file at which a statement ran."""
@@ -142,10 +144,10 @@ class Collection(Record):
     """How tests were looked for."""
 
     whole_files: list[str] = Field(default_factory=list, description="Files of which every test was collected.")
-    whole_folders: list[str] = Field(default_factory=list)
-    skipped_files: list[str] = Field(default_factory=list, description="Files in those that no pattern matches.")
+    skipped_files: list[str] = Field(default_factory=list, description="Files beside them that no pattern matches.")
     class_patterns: list[str] = Field(default_factory=list)
     function_patterns: list[str] = Field(default_factory=list)
+    deselected: list[str] = Field(default_factory=list, description="Tests that were collected, then left out.")
 
 
 class Run(Record):

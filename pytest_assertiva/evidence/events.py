@@ -1,0 +1,81 @@
+"""Builds a run from the events that a probe or a bridge wrote. The format is in docs/events.md."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pytest_assertiva.errors import Refusal
+from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.wording import say
+
+_READABLE_VERSION = 1
+_MASKS = ("reached", "entered", "passed_over", "outside_tests")
+
+
+def build_run(events: Iterable[Mapping[str, Any]]) -> Run:
+    run: dict[str, Any] = {}
+    tests: dict[str, dict[str, Any]] = {}
+    files: dict[str, dict[str, Any]] = {}
+    effects: set[str] = set()
+    incomplete: list[str] = []
+    ended = False
+
+    def test_named(name: str) -> dict[str, Any]:
+        return tests.setdefault(name, {"id": name, "path": name.partition("::")[0], "attempts": []})
+
+    for event in events:
+        match event["event"]:
+            case "session":
+                if event["version"] != _READABLE_VERSION:
+                    raise Refusal(f"These events have format version {event['version']}. Upgrade Assertiva.")
+                run.update(event)
+            case "test":
+                test_named(event["id"]).update(event)
+            case "attempt":
+                test_named(event["test"])["attempts"].append(event)
+            case "file":
+                _merge_file(files, event)
+            case "collection":
+                run["collection"] = event
+            case "process":
+                effects.update(event["effects"])
+            case "lost-worker":
+                incomplete.append(say("Worker {name} stopped before it had reported.", name=event["name"]))
+            case "fault":
+                incomplete.append(describe_fault(event["message"]))
+            case "end":
+                ended = True
+                run["duration"] = event["duration"]
+                if event.get("interrupted"):
+                    incomplete.append(say("The run was interrupted: {reason}", reason=event["interrupted"]))
+    for test in tests.values():
+        _conclude(test)
+    if not ended:
+        incomplete.append(unfinished())
+    elif not_run := sum(test["outcome"] == "not-run" for test in tests.values()):
+        incomplete.append(say("{count} of {total} tests did not run.", count=not_run, total=len(tests)))
+    parts = {"tests": list(tests.values()), "files": files, "effects": sorted(effects)}
+    return Run.model_validate(run | parts | {"incomplete": list(dict.fromkeys(incomplete))})
+
+
+def unfinished() -> str:
+    return say("The run stopped before its end. Run it again.")
+
+
+def describe_fault(details: str) -> str:
+    return say(
+        "Assertiva hit a fault of its own. The tests' results stand. Please report this: {details}", details=details
+    )
+
+
+def _conclude(test: dict[str, Any]) -> None:
+    outcomes = [attempt["outcome"] for attempt in test["attempts"]]
+    test["outcome"] = outcomes[-1] if outcomes else "not-run"
+    test["flaky"] = test["outcome"] == "passed" and not {"failed", "error"}.isdisjoint(outcomes)
+
+
+def _merge_file(files: dict[str, dict[str, Any]], event: Mapping[str, Any]) -> None:
+    """Each process that loaded a file reports on it."""
+    file = files.setdefault(event["path"], dict(event))
+    file["measured"] = file.get("measured", True) and event.get("measured", True)
+    for name in _MASKS:
+        file[name] = f"{int(file.get(name, '0'), 16) | int(event.get(name, '0'), 16):x}"

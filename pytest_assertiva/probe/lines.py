@@ -1,0 +1,135 @@
+"""Marks which statements run and which way each branch goes.
+
+Every probe is `MARKS[n] = 49`, where MARKS is a constant of the compiled code. Nothing is added to a module's
+globals, no tracer is taken from coverage.py or a debugger, and a probe has the line of the statement that it marks.
+"""
+
+import ast
+from typing import Any
+
+PLACEHOLDER = "<assertiva line marks>"
+_RAN, _ENTERED, _PASSED_OVER = range(3)
+_SET = ord("1")
+_SCOPES = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Marks(bytearray):
+    """Three sets of lines, as the digits of one binary number."""
+
+    def __init__(self, line_count: int) -> None:
+        self._width = line_count + 1
+        self._blank = b"0" * (3 * self._width)
+        super().__init__(self._blank)
+
+    # Code objects are hashed and compared through their constants, and cloudpickle pickles them.
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return bytearray, (self._blank,)
+
+    def take(self) -> tuple[int, int, int] | None:
+        """The lines run, entered and passed over since the last call, as bit masks."""
+        if _SET not in self:
+            return None
+        number = int(self, 2)
+        self[:] = self._blank
+        every_line = (1 << self._width) - 1
+        return number & every_line, number >> self._width & every_line, number >> 2 * self._width
+
+
+def add_line_probes(tree: ast.Module, line_count: int) -> None:
+    _Prober(line_count + 1).visit(tree)
+
+
+class _Prober:
+    def __init__(self, width: int) -> None:
+        self._width = width
+
+    def visit(self, node: ast.AST) -> None:
+        for field in ("body", "orelse", "finalbody"):
+            if block := getattr(node, field, None):
+                setattr(node, field, self._probed(block, field == "body" and isinstance(node, _SCOPES)))
+        for part in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
+            self.visit(part)
+        if getattr(node, "generated", False):
+            return
+        if isinstance(node, ast.If | ast.While | ast.For | ast.AsyncFor):
+            node.body.insert(0, self._probe(_ENTERED, node))
+            node.orelse.insert(0, self._probe(_PASSED_OVER, node))
+        elif isinstance(node, ast.ExceptHandler):
+            self._probe_handler(node)
+        elif isinstance(node, ast.Match):
+            self._probe_cases(node)
+
+    def _probed(self, block: list[ast.stmt], may_have_docstring: bool) -> list[ast.stmt]:
+        probed: list[ast.stmt] = []
+        futures = [statement for statement in block if _is_future_import(statement)]
+        for index, statement in enumerate(block):
+            self.visit(statement)
+            is_docstring = may_have_docstring and index == 0 and _is_text(statement)
+            if statement in futures:
+                probed.append(statement)
+                if statement is futures[-1]:
+                    probed += [self._probe(_RAN, future, at=statement) for future in futures]
+                continue
+            if not (is_docstring or _compiles_to_nothing(statement) or getattr(statement, "generated", False)):
+                decorators = getattr(statement, "decorator_list", None)
+                probed.append(self._probe(_RAN, statement, at=decorators[0] if decorators else statement))
+            probed.append(statement)
+        return probed
+
+    def _probe_handler(self, handler: ast.ExceptHandler) -> None:
+        if handler.type is None:
+            handler.body.insert(0, self._probe(_RAN, handler))
+            return
+        # The line runs whenever its exception type is looked at, matching or not.
+        arguments: list[ast.expr] = [ast.Constant(self._index(_RAN, handler.lineno)), ast.Constant(_SET)]
+        mark = ast.Call(ast.Attribute(ast.Constant(PLACEHOLDER), "__setitem__", ast.Load()), arguments, [])
+        for part in ast.walk(mark):
+            ast.copy_location(part, handler.type)
+        handler.type = ast.copy_location(ast.BoolOp(ast.Or(), [mark, handler.type]), handler.type)
+
+    def _probe_cases(self, match: ast.Match) -> None:
+        def reaching(index: int, at: ast.pattern) -> list[ast.stmt]:
+            earlier = [case.pattern for case in match.cases[:index]]
+            return [self._probe(kind, pattern, at=at) for pattern in earlier for kind in (_RAN, _PASSED_OVER)]
+
+        last = match.cases[-1]
+        for index, case in enumerate(match.cases):
+            own = [self._probe(_RAN, case.pattern), self._probe(_ENTERED, case.pattern)]
+            case.body[:0] = [*reaching(index, case.pattern), *own]
+        if last.guard or not _matches_anything(last.pattern):
+            otherwise = ast.copy_location(ast.MatchAs(), last.pattern)
+            match.cases.append(ast.match_case(otherwise, None, reaching(len(match.cases), last.pattern)))
+
+    def _index(self, kind: int, line: int) -> int:
+        return 3 * self._width - 1 - (kind * self._width + line)
+
+    def _probe(self, kind: int, node: Any, at: Any = None) -> ast.stmt:
+        line = (at or node).lineno
+        place: dict[str, Any] = {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
+        index = ast.Constant(self._index(kind, node.lineno), **place)
+        slot = ast.Subscript(ast.Constant(PLACEHOLDER, **place), index, ast.Store(), **place)
+        return ast.Assign([slot], ast.Constant(_SET, **place), **place)
+
+
+def _is_text(statement: ast.stmt) -> bool:
+    value = statement.value if isinstance(statement, ast.Expr) else None
+    return isinstance(value, ast.Constant) and isinstance(value.value, str)
+
+
+def _is_future_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+
+
+def _compiles_to_nothing(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.AnnAssign):
+        return statement.value is None
+    return isinstance(statement, ast.Global | ast.Nonlocal)
+
+
+def _matches_anything(pattern: ast.pattern) -> bool:
+    if isinstance(pattern, ast.MatchOr):
+        return _matches_anything(pattern.patterns[-1])
+    return isinstance(pattern, ast.MatchAs) and (pattern.pattern is None or _matches_anything(pattern.pattern))

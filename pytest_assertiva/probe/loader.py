@@ -1,0 +1,116 @@
+"""Loads project files with probes in them. The probed code is never written where an ordinary run would find it."""
+
+import ast
+import importlib.machinery
+import marshal
+import re
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import pytest
+
+from pytest_assertiva.home import Cache, code_stamp, digest
+from pytest_assertiva.probe import lines, pytest_private, taps
+from pytest_assertiva.probe.project import Project
+from pytest_assertiva.probe.tally import Tally
+
+# These compile a function's bytecode themselves, and cannot read a probe.
+_READS_BYTECODE = re.compile(
+    rb"^\s*(?:from|import)\s+(?:numba|pony|torch\._dynamo|xdis|bytecode)\b|\btorch\.compile\b", re.MULTILINE
+)
+
+
+@dataclass
+class ProbedFile:
+    key: str
+    code: CodeType
+
+
+class Loader:
+    def __init__(self, project: Project, tally: Tally, config: pytest.Config, on_fault: Callable[[], None]) -> None:
+        self.files: dict[str, ProbedFile] = {}
+        self.marks: list[tuple[str, lines.Marks]] = []
+        self._project = project
+        self._tally = tally
+        self._config = config
+        self._on_fault = on_fault
+        self._cache = Cache(project.root, f"code-{sys.implementation.cache_tag}")
+        self._stamp = digest(
+            code_stamp(Path(__file__).parent), sys.version, pytest.__version__, str(sys.flags.optimize)
+        )
+        self._patches = pytest.MonkeyPatch()
+
+    def install(self) -> None:
+        plain_get_code = importlib.machinery.SourceFileLoader.get_code
+
+        def get_code(loader: importlib.machinery.SourceFileLoader, name: str) -> CodeType | None:
+            # A subclass may compile the source in a way of its own.
+            ours = type(loader) is importlib.machinery.SourceFileLoader
+            return (ours and self._load(loader.get_filename(name), rewrite=False)) or plain_get_code(loader, name)
+
+        self._patches.setattr(importlib.machinery.SourceFileLoader, "get_code", get_code)
+        pytest_private.supply_test_code(self._patches, lambda filename: self._load(filename, rewrite=True))
+
+    def uninstall(self) -> None:
+        self._patches.undo()
+
+    def _load(self, filename: str, rewrite: bool) -> CodeType | None:
+        """The probed code of a project file. None leaves the file, and any error in it, to the usual loader."""
+        path = self._project.path_of(filename)
+        if path is None:
+            return None
+        try:
+            return self._probed(filename, path, read_source(filename), rewrite)
+        except (OSError, SyntaxError, ValueError, RecursionError, Warning):
+            return None
+        except Exception:
+            self._on_fault()
+            return None
+
+    def _probed(self, filename: str, path: str, source: bytes, rewrite: bool) -> CodeType | None:
+        role = self._project.role_of(path)
+        pass_hook = rewrite and self._config.getini("enable_assertion_pass_hook")
+        key = digest(self._stamp, filename, source, f"{role} {rewrite} {pass_hook}")
+        earlier = self.files.get(path)
+        if earlier and earlier.key == key:
+            return earlier.code
+        line_count = len(source.splitlines()) + 1
+        if cached := self._cache.get(path, key):
+            code, plan = marshal.loads(cached)
+        elif _READS_BYTECODE.search(source):
+            return None
+        else:
+            tree = ast.parse(source, filename)
+            plan = taps.add_taps(tree, role)
+            lines.add_line_probes(tree, line_count)
+            if rewrite:
+                pytest_private.rewrite_asserts(tree, source, filename, self._config)
+            code = compile(tree, filename, "exec", dont_inherit=True)
+            self._cache.put(path, key, marshal.dumps((code, plan)))
+        marks = lines.Marks(line_count)
+        self.marks.append((path, marks))
+        code = _bound(code, {lines.PLACEHOLDER: marks, taps.PLACEHOLDER: self._tally.for_file(path, role, plan)})
+        self.files[path] = ProbedFile(key, code)
+        return code
+
+
+def read_source(filename: str) -> bytes:
+    # As the import system reads it, which a test that patches `open` does not affect.
+    return importlib.machinery.SourceFileLoader("", filename).get_data(filename)
+
+
+def _bound(code: CodeType, objects: Mapping[str, Any]) -> CodeType:
+    """The code with each placeholder constant replaced by its object."""
+    constants = tuple(
+        objects.get(value, value)
+        if type(value) is str
+        else _bound(value, objects)
+        if type(value) is CodeType
+        else value
+        for value in code.co_consts
+    )
+    return code.replace(co_consts=constants)

@@ -1,0 +1,155 @@
+"""Watches the process that runs the tests, and attaches what it sees to pytest's reports."""
+
+import sys
+import traceback
+from collections.abc import Generator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+from pytest_assertiva.probe.effects import Effects
+from pytest_assertiva.probe.inventory import describe_collection, describe_test
+from pytest_assertiva.probe.loader import Loader
+from pytest_assertiva.probe.project import Project, find_root
+from pytest_assertiva.probe.tally import Tally
+
+Event = dict[str, Any]
+
+
+class Recorder:
+    def __init__(self, config: pytest.Config) -> None:
+        self.project = Project(find_root(config.rootpath), config.getini("python_files"))
+        self.tally = Tally(self.project)
+        self.effects = Effects(self.project)
+        self.tests: list[Event] = []
+        self._config = config
+        self._faults: list[str] = []
+        self._loader = Loader(self.project, self.tally, config, self._note_fault)
+        self._totals: dict[str, list[int]] = {}
+        self._between_tests: set[str] = set()
+        self._observation: Event = {}
+        self._collected_files: set[Path] = set()
+        self._all_items: list[pytest.Item] = []
+        self._collection: Event = {}
+        self._loaded_too_early: set[str | None] = set()
+
+    def start(self) -> None:
+        self._loader.install()
+        self._loaded_too_early = {self.project.path_of(filename) for filename in loaded_files()}
+        self._config.add_cleanup(self.stop)
+        self._config.pluginmanager.register(self, "assertiva-recorder")
+        self._config.pluginmanager.register(self.tally, "assertiva-tally")
+
+    def stop(self) -> None:
+        self.effects.active = False
+        self._loader.uninstall()
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        if config.option.basetemp:
+            self.effects.ignore(config.option.basetemp)
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.Module):
+            self._collected_files.add(collector.path)
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._all_items.append(item)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        try:
+            self.tests = [describe_test(item, self.project) for item in session.items]
+            self._collection = describe_collection(session, self._collected_files, self._all_items, self.project)
+        except Exception:
+            self._note_fault()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        self._observation = {}
+        try:
+            self._take_between_tests()
+            self.tally.begin(item)
+        except Exception:
+            self._note_fault()
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        # All three reports share one observation: a retry plugin logs only some of them, once all are made.
+        report.assertiva = self._observation  # type: ignore[attr-defined]
+        if call.when == "setup":
+            self.tally.phase = "call"
+        elif call.when == "teardown":
+            try:
+                self._observe()
+            except Exception:
+                self._note_fault()
+        return report
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self) -> Generator[None]:
+        self.tally.phase = "teardown"
+        return (yield)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        if hasattr(self._config, "workeroutput"):
+            first = getattr(self._config, "workerinput", {}).get("workerid") == "gw0"
+            self._config.workeroutput["assertiva"] = [*(self.tests if first else ()), *self.closing_events()]
+
+    def _observe(self) -> None:
+        reach, turns = {}, {}
+        for path, (ran, entered, passed_over) in self._take_marks().items():
+            reach[path] = f"{ran:x}"
+            if entered or passed_over:
+                turns[path] = (f"{entered:x}", f"{passed_over:x}")
+        self._observation.update(self.tally.take(), reach=reach, turns=turns, effects=self.effects.take())
+        self._observation["observed"] = not self._faults
+
+    def _take_between_tests(self) -> None:
+        for path, (ran, _, _) in self._take_marks().items():
+            self._totals[path][3] |= ran
+        self._between_tests.update(self.effects.take())
+
+    def _take_marks(self) -> dict[str, tuple[int, int, int]]:
+        taken: dict[str, tuple[int, int, int]] = {}
+        for path, marks in self._loader.marks:
+            if masks := marks.take():
+                totals = self._totals.setdefault(path, [0, 0, 0, 0])
+                for index, mask in enumerate(masks):
+                    totals[index] |= mask
+                if earlier := taken.get(path):
+                    masks = (masks[0] | earlier[0], masks[1] | earlier[1], masks[2] | earlier[2])
+                taken[path] = masks
+        return taken
+
+    def closing_events(self) -> list[Event]:
+        """What is known of the whole process, once its tests have run."""
+        self._take_between_tests()
+        paths = {self.project.path_of(filename) for filename in loaded_files()}
+        events: list[Event] = [{"event": "process", "effects": sorted(self._between_tests)}]
+        if self._collection:
+            events.append(self._collection)
+        for path in sorted({*filter(None, paths), *self._loader.files}):
+            masks = (f"{mask:x}" for mask in self._totals.get(path, (0, 0, 0, 0)))
+            events.append(
+                {"event": "file", "path": path, "role": self.project.role_of(path)}
+                | {"measured": path in self._loader.files and path not in self._loaded_too_early}
+                | dict(zip(("reached", "entered", "passed_over", "outside_tests"), masks, strict=True))
+            )
+        return events + [{"event": "fault", "message": fault} for fault in self._faults[:1]]
+
+    def _note_fault(self) -> None:
+        self._faults.append(traceback.format_exc())
+
+
+def loaded_files() -> list[str]:
+    """The source files of all imported modules, found without running a lazy module's code."""
+    modules = [module for module in list(sys.modules.values()) if issubclass(type(module), ModuleType)]
+    spaces = (object.__getattribute__(module, "__dict__") for module in modules)
+    return [name for space in spaces if type(name := space.get("__file__")) is str and name.endswith(".py")]

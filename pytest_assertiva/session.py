@@ -1,0 +1,135 @@
+"""A pytest run with one of our flags: record it, judge it, report on it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import traceback
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from pytest_assertiva.errors import Refusal
+from pytest_assertiva.home import write_atomically
+from pytest_assertiva.probe.journal import Journal
+from pytest_assertiva.probe.recorder import Recorder
+from pytest_assertiva.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from pytest_assertiva.evidence.report import Report
+
+_TONES: dict[str, dict[str, bool]] = {
+    "heading": {"bold": True},
+    "bad": {"red": True},
+    "warn": {"yellow": True},
+    "good": {"green": True},
+    "dim": {"light": True},
+}
+
+
+def start(config: pytest.Config) -> None:
+    recorder = Recorder(config)
+    recorder.start()
+    config.pluginmanager.register(AssertivaSession(config, recorder), "assertiva-session")
+
+
+@contextlib.contextmanager
+def _as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise pytest.UsageError(f"assertiva: {refusal}") from None
+
+
+class AssertivaSession:
+    def __init__(self, config: pytest.Config, recorder: Recorder) -> None:
+        self._config = config
+        self._recorder = recorder
+        self._root = recorder.project.root
+        self._settings = Settings()
+        self._directory = self._root / ".assertiva"
+        self._journal: Journal | None = None
+        self._report: Report | None = None
+        self._problems: list[str] = []
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        with _as_usage_error():
+            self._settings = load_settings(self._root)
+            config.hook.pytest_assertiva_configure.call_historic(kwargs={"settings": self._settings})
+            self._apply_flags()
+        # The same list, so that a conftest.py found during collection can still add to it.
+        self._recorder.tally.helpers = self._settings.helpers
+        if config.option.assertiva_dir:
+            self._directory = config.invocation_params.dir / Path(config.option.assertiva_dir).expanduser()
+        self._recorder.effects.ignore(str(self._directory))
+
+    def _apply_flags(self) -> None:
+        option = self._config.option
+        if option.assertiva_fail_on:
+            self._settings.update("fail-on", option.assertiva_fail_on, "--assertiva-fail-on")
+        for name, number in (("workers", int), ("budget", float)):
+            if text := getattr(option, f"assertiva_{name}"):
+                with contextlib.suppress(ValueError):
+                    text = number(text)
+                self._settings.update(name, text, f"--assertiva-{name}")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        option = self._config.option
+        if hasattr(self._config, "workerinput") or option.collectonly or option.setuponly or option.showfixtures:
+            return
+        with _as_usage_error():
+            self._journal = self._open_journal()
+        self._config.pluginmanager.register(self._journal, "assertiva-journal")
+
+    def _open_journal(self) -> Journal:
+        """Clear the last report away, so that a run which is killed cannot pass for it."""
+        unfinished = {"schema": 1, "complete": False, "incomplete": ["The run has not ended."]}
+        try:
+            if not self._directory.exists():
+                write_atomically(self._directory / ".gitignore", b"*\n")
+            for name in ("audit.html", "mutation.json"):
+                (self._directory / name).unlink(missing_ok=True)
+            placeholder = json.dumps(unfinished | {"tests": [], "findings": [], "imports": []})
+            write_atomically(self._directory / "audit.json", placeholder.encode())
+            return Journal(self._recorder, self._config, self._directory / "events.jsonl")
+        except OSError as error:
+            raise Refusal(
+                f"Cannot write the report to {self._directory}: {error.strerror}. Name a folder with --assertiva-dir."
+            ) from None
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
+        yield
+        if self._journal is None:
+            return
+        try:
+            self._journal.close()
+            self._recorder.stop()
+            from pytest_assertiva.conclusion import conclude
+
+            self._report = conclude(self._config, self._journal.events, self._settings, self._directory)
+            failed = any(gate.failed for gate in self._report.gates)
+        except (Exception, KeyboardInterrupt) as error:
+            cause = str(error) if isinstance(error, Refusal | OSError) else traceback.format_exc()
+            self._problems.append(f"The report is incomplete. The tests' results stand.\n{cause}")
+            failed = bool(self._settings.fail_on)
+        if failed and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._journal is None:
+            return
+        terminalreporter.section("assertiva")
+        for problem in self._problems:
+            terminalreporter.line(problem, red=True)
+        if self._report:
+            from pytest_assertiva.report.terminal import summary_lines
+
+            width = self._config.get_terminal_writer().fullwidth
+            for text, tone in summary_lines(self._report, self._directory, width):
+                terminalreporter.line(text, **_TONES.get(tone, {}))
