@@ -1,0 +1,107 @@
+// Puts the page together. The scripts share one scope, and this one comes last.
+
+const LANGUAGES = { en: "English", "pt-BR": "Português" };
+
+/**
+ * A choice that the reader made before. Storage can be denied, for example in a sandboxed frame.
+ * @param {string} name
+ */
+function remembered(name) {
+  try {
+    return localStorage.getItem(`assertiva-${name}`);
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {string} value
+ */
+function remember(name, value) {
+  try {
+    localStorage.setItem(`assertiva-${name}`, value);
+  } catch {
+    // The choice then lasts until the page is closed.
+  }
+}
+
+function preferredLanguage() {
+  const offered = Object.keys(LANGUAGES);
+  const wanted = [remembered("language") ?? "", ...navigator.languages];
+  return wanted.map((tag) => offered.find((code) => code.split("-")[0] === tag.split("-")[0])).find(Boolean) ?? "en";
+}
+
+function languageSwitch() {
+  const choices = Object.entries(LANGUAGES).map(([code, name]) => {
+    const choice = button(name, () => {
+      remember("language", code);
+      renderPage(code);
+      document.getElementById(choice.id)?.focus({ preventScroll: true });
+    });
+    Object.assign(choice, { id: `language-${code}`, lang: code });
+    choice.setAttribute("aria-pressed", String(code === language));
+    return choice;
+  });
+  return el("div", { class: "switch", role: "group", "aria-label": t("Language") }, choices);
+}
+
+function themeSwitch() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
+  const showState = () => toggle.setAttribute("aria-pressed", String(isDark()));
+  const toggle = button("", () => {
+    root.dataset.theme = isDark() ? "light" : "dark";
+    remember("theme", root.dataset.theme);
+    showState();
+  });
+  Object.assign(toggle, { className: "theme", title: t("Dark theme") });
+  toggle.setAttribute("aria-label", toggle.title);
+  system.addEventListener("change", showState);
+  showState();
+  return toggle;
+}
+
+function masthead() {
+  const links = Object.entries({
+    evidence: t("Evidence"),
+    findings: t("Findings"),
+    mutation: t("Mutation"),
+    proof: t("Proof"),
+    source: t("Source"),
+    details: t("Details"),
+  }).map(([id, label]) => el("a", { href: `#${id}` }, label));
+  return el(
+    "header",
+    "",
+    el("a", { class: "skip", href: "#overview" }, t("Skip to the conclusion")),
+    el("span", "brand", "Assertiva"),
+    el("nav", { "aria-label": t("Sections") }, links),
+    el("div", "controls", languageSwitch(), themeSwitch()),
+  );
+}
+
+/** @param {string} code */
+function renderPage(code) {
+  useLanguage(code);
+  document.documentElement.lang = code;
+  document.title = `${audit.project} · Assertiva`;
+  const sections = [
+    overviewSection(),
+    ledgerSection(),
+    findingsSection(),
+    mutationSection(),
+    proofSection(),
+    sourceSection(),
+    gatesSection(),
+    importsSection(),
+    detailsSection(),
+  ];
+  const footer = el("footer", "", t("Written by Assertiva {version}. This page works offline.", { version: audit.version }));
+  document.getElementById("page")?.replaceChildren(masthead(), el("main", "", sections), footer);
+}
+
+const chosenTheme = remembered("theme");
+if (chosenTheme) document.documentElement.dataset.theme = chosenTheme;
+renderPage(preferredLanguage());
