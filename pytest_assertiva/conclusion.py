@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import pluggy
 import pytest
 
 from pytest_assertiva import __version__
@@ -18,8 +19,10 @@ from pytest_assertiva.checks.review import RULE_MODULES, settle
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.events import build_run, describe_fault
-from pytest_assertiva.evidence.report import Finding, Report
+from pytest_assertiva.evidence.report import Coverage, Finding, Report
+from pytest_assertiva.evidence.revision import revision_of
 from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.reach.measure import measure
 from pytest_assertiva.report import files
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.wording import say
@@ -34,9 +37,10 @@ def conclude(config: pytest.Config, events: Iterable[Mapping[str, Any]], setting
     suite = Suite(root, run, settings)
     findings: list[Finding] = []
     for rule in reversed(config.hook.pytest_assertiva_findings.get_hookimpls()):
-        with _contained(report):
-            found: Any = rule.function(*[suite for _ in rule.argnames])
-            findings += found or ()
+        with _contained(report, rule):
+            findings += [Finding.model_validate(finding) for finding in _call(rule, suite=suite) or ()]
+    with _contained(report):
+        report.coverage = _coverage(config, run)
     with _contained(report):
         report.findings = settle(suite, findings)
     if config.option.assertiva_write_baseline and report.complete:
@@ -45,8 +49,36 @@ def conclude(config: pytest.Config, events: Iterable[Mapping[str, Any]], setting
     with _contained(report):
         report.sources = _sources(root, report)
     report.gates = judge(report, settings.fail_on)
-    config.hook.pytest_assertiva_report(report=report, directory=directory)
+    _publish(config, report, directory, settings)
     return report
+
+
+def _publish(config: pytest.Config, report: Report, directory: Path, settings: Settings) -> None:
+    """Our files come first, so that other reporters can read them."""
+    reporters = config.hook.pytest_assertiva_report.get_hookimpls()
+    [ours] = [reporter for reporter in reporters if reporter.plugin is files]
+    _call(ours, report=report, directory=directory)
+    known_problems = len(report.incomplete)
+    for reporter in reversed(reporters):
+        if reporter is not ours:
+            with _contained(report, reporter):
+                _call(reporter, report=report, directory=directory)
+    if len(report.incomplete) > known_problems:
+        report.gates = judge(report, settings.fail_on)
+        _call(ours, report=report, directory=directory)
+
+
+def _call(hook: pluggy.HookImpl, **arguments: object) -> Any:
+    return hook.function(*[arguments[name] for name in hook.argnames])
+
+
+def _coverage(config: pytest.Config, run: Run) -> Coverage:
+    """pytest-cov's `--cov-config` and `--cov=SOURCE` count as settings."""
+    start = config.invocation_params.dir
+    named = config.getoption("cov_config", None) or ".coveragerc"
+    sources = [source for source in config.getoption("cov_source", None) or () if isinstance(source, str)]
+    sources = [str(start / source) if (start / source).is_dir() else source for source in sources]
+    return measure(Path(run.root), run, None if named == ".coveragerc" else start / named, sources)
 
 
 def _report_on(run: Run) -> Report:
@@ -57,6 +89,7 @@ def _report_on(run: Run) -> Report:
         duration=run.duration,
         command=shlex.join(run.command),
         environment=run.environment,
+        revision=revision_of(Path(run.root)),
         complete=not run.incomplete,
         incomplete=run.incomplete,
         tests=run.tests,
@@ -64,7 +97,7 @@ def _report_on(run: Run) -> Report:
 
 
 @contextlib.contextmanager
-def _contained(report: Report) -> Iterator[None]:
+def _contained(report: Report, hook: pluggy.HookImpl | None = None) -> Iterator[None]:
     """A step that fails makes the report incomplete, and the other steps go on."""
     try:
         yield
@@ -72,8 +105,15 @@ def _contained(report: Report) -> Iterator[None]:
         report.incomplete.append(str(refusal))
     except KeyboardInterrupt:
         report.incomplete.append(say("The run was interrupted: {reason}", reason="KeyboardInterrupt"))
-    except Exception:
-        report.incomplete.append(describe_fault(traceback.format_exc()))
+    except BaseException:  # Also `pytest.fail` and `sys.exit`, which would end pytest before its summary.
+        details = traceback.format_exc()
+        if hook is None or hook.function.__module__.startswith(f"{__package__}."):
+            report.incomplete.append(describe_fault(details))
+        else:
+            name = f"{hook.function.__module__}.{hook.function.__name__}"
+            report.incomplete.append(
+                say("The hook {name} failed. The tests' results stand. {details}", name=name, details=details)
+            )
     report.complete = not report.incomplete
 
 

@@ -20,6 +20,8 @@ from pytest_assertiva.settings import Settings, load_settings
 if TYPE_CHECKING:
     from pytest_assertiva.evidence.report import Report
 
+# Options with which pytest lists things and runs no test.
+_LISTINGS = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
 _TONES: dict[str, dict[str, bool]] = {
     "heading": {"bold": True},
     "bad": {"red": True},
@@ -78,8 +80,7 @@ class AssertivaSession:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        option = self._config.option
-        if hasattr(self._config, "workerinput") or option.collectonly or option.setuponly or option.showfixtures:
+        if hasattr(self._config, "workerinput") or any(self._config.getoption(name, None) for name in _LISTINGS):
             return
         with _as_usage_error():
             self._journal = self._open_journal()

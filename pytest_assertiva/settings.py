@@ -40,7 +40,7 @@ class Settings:
         names = [setting.name for setting in dataclasses.fields(self)]
         name = key.lower().replace("-", "_")
         if name not in names:
-            raise Refusal(f"{where}: there is no setting {key!r}. {suggest(name, names)}")
+            raise Refusal(f"{where}: there is no setting {key!r}. {suggest(key.lower(), _as_written(names))}")
         kind = type(getattr(Settings(), name))
         if kind is list and isinstance(value, str):
             value = [value]
@@ -51,6 +51,10 @@ class Settings:
         if isinstance(value, int | float) and not value >= 0:
             raise Refusal(f"{where}: {key} must be 0 or more, not {value!r}.")
         setattr(self, name, _chosen(value, _CHOICES[name], f"{where}: {key}") if name in _CHOICES else value)
+
+
+def _as_written(names: Collection[str]) -> list[str]:
+    return [name.replace("_", "-") for name in names]
 
 
 def _chosen(value: Any, choices: Collection[str], where: str) -> Any:
@@ -68,9 +72,12 @@ def suggest(word: str, known: Collection[str]) -> str:
 
 
 def load_settings(root: Path) -> Settings:
-    own, shared = _table(root / ".assertiva.toml"), _table(root / "pyproject.toml").get("tool", {})
-    own = own.get("tool", own).get("assertiva", own)
-    shared = next((table for name, table in shared.items() if name.lower() == "assertiva"), {})
+    own = _document(root / ".assertiva.toml")
+    # A heading copied over from pyproject.toml is welcome.
+    for heading in ("tool", "assertiva"):
+        if isinstance(own.get(heading), dict):
+            own |= own.pop(heading)
+    shared = _our_table(_document(root / "pyproject.toml"))
     if own and shared:
         raise Refusal("Settings are in both .assertiva.toml and pyproject.toml. Keep them in one file.")
     settings = Settings()
@@ -79,7 +86,22 @@ def load_settings(root: Path) -> Settings:
     return settings
 
 
-def _table(path: Path) -> dict[str, Any]:
+def _our_table(pyproject: dict[str, Any]) -> dict[str, Any]:
+    tools = pyproject.get("tool")
+    tables = {f"tool.{name}": table for name, table in tools.items()} if isinstance(tools, dict) else {}
+    for heading, table in (tables | pyproject).items():
+        if heading.lower() == "tool.assertiva":
+            if not isinstance(table, dict):
+                raise Refusal("pyproject.toml: tool.assertiva must be a table. Put [tool.assertiva] above its keys.")
+            return table
+    for heading in (*tables, *pyproject):
+        name = heading.lower().removeprefix("tool.").removeprefix("pytest").lstrip("-_")
+        if difflib.get_close_matches(name, ["assertiva"], cutoff=0.85):
+            raise Refusal(f"pyproject.toml: [{heading}] is not read. Did you mean [tool.assertiva]?")
+    return {}
+
+
+def _document(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
     except (OSError, ValueError) as error:

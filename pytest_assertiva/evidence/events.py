@@ -1,6 +1,8 @@
 """Builds a run from the events that a probe or a bridge wrote. The format is in docs/events.md."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from pytest_assertiva.errors import Refusal
@@ -9,6 +11,18 @@ from pytest_assertiva.wording import say
 
 _READABLE_VERSION = 1
 _MASKS = ("reached", "entered", "passed_over", "outside_tests")
+
+
+def read_events(file: Path) -> Iterator[dict[str, Any]]:
+    """A last line that was cut short is left out, as a killed run can leave one."""
+    with file.open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                if line.strip():
+                    yield json.loads(line)
+            except ValueError as error:
+                if line.endswith(b"\n"):
+                    raise Refusal(f"{file}:{number} is not JSON: {error}. Record the run again.") from None
 
 
 def build_run(events: Iterable[Mapping[str, Any]]) -> Run:

@@ -5,13 +5,15 @@ path of a file written elsewhere, `bind:` or `connect:` an address.
 """
 
 import os
+import re
+import stat
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from pytest_assertiva.home import project_home
 from pytest_assertiva.probe.project import Project
+from pytest_assertiva.probe.unpatched import exists, real_os
 
 SPAWN_EVENTS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.startfile"})
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
@@ -33,11 +35,14 @@ _CHANGED_PATHS: dict[str, tuple[tuple[int, int | None], ...]] = {
 }
 FILE_EVENTS = frozenset(_CHANGED_PATHS)
 _WATCHED = FILE_EVENTS | SPAWN_EVENTS | {"os.fork", "os.forkpty", "socket.bind", "socket.connect", "import"}
-_WATCHED |= {"tempfile.mkstemp", "tempfile.mkdtemp"}
+_WATCHED |= {"exec", "tempfile.mkstemp", "tempfile.mkdtemp"}
 # Drivers that open their sockets in C, where no audit event tells of it.
 _DATABASE_DRIVERS = frozenset({"psycopg", "psycopg2", "MySQLdb", "mariadb", "pyodbc", "oracledb", "cx_Oracle", "zmq"})
-_BY_PRODUCTS = ("__pycache__", ".pytest_cache", ".hypothesis", ".coverage", "pytest-cache-files-", ".assertiva")
-_abspath, _exists, _fsdecode = os.path.abspath, os.path.lexists, os.fsdecode
+_BY_PRODUCT = re.compile(
+    r"(?:^|/)(?:__pycache__|\.pytest_cache|\.hypothesis|pytest-cache-files-[^/]*)(?:/|$)"
+    r"|(?:^|/)(?:\.coverage(?:[.-][^/]*)?|\.assertiva(?:/[^/]*)?)$|\.pyc(?:\.\d+)?$"
+)
+_abspath, _fsdecode = real_os.path.abspath, real_os.fsdecode
 
 
 def changed_paths(event: str, arguments: tuple[Any, ...]) -> Iterator[str]:
@@ -53,15 +58,22 @@ def changed_paths(event: str, arguments: tuple[Any, ...]) -> Iterator[str]:
                 continue
             name = name.removeprefix("file:").partition("?")[0]
         # A name relative to a descriptor comes from a walk such as `rmtree`, whose start was seen.
-        if os.path.isabs(name) or folder is None or arguments[folder] in (None, -1):
+        if real_os.path.isabs(name) or folder is None or arguments[folder] in (None, -1):
             path = _abspath(name)
-            if not path.startswith(("/dev/", "/proc/")) and not (event == "os.mkdir" and _exists(path)):
+            if not path.startswith(("/dev/", "/proc/")) and not _changes_nothing(event, path):
                 yield path
+
+
+def _changes_nothing(event: str, path: str) -> bool:
+    # `tempfile` opens a folder for writing, to make a file without a name in it.
+    if event not in ("os.mkdir", "open") or not exists(path):
+        return False
+    return event == "os.mkdir" or stat.S_ISDIR(real_os.lstat(path).st_mode)
 
 
 def is_by_product(path: str) -> bool:
     """Whether a file is written by Python, pytest or their plugins, not by the project."""
-    return any(mark in path for mark in _BY_PRODUCTS)
+    return _BY_PRODUCT.search(path.replace(real_os.sep, "/")) is not None
 
 
 def watch(events: frozenset[str], listener: Callable[[str, tuple[Any, ...]], None]) -> None:
@@ -75,10 +87,11 @@ def watch(events: frozenset[str], listener: Callable[[str, tuple[Any, ...]], Non
 class Effects:
     def __init__(self, project: Project) -> None:
         self.active = True
+        self.executed: set[str] = set()
         self._project = project
+        self._root = str(project.root)
         self._seen: set[str] = set()
         self._private = {str(project_home(project.root))}
-        self._pytest_temp = os.path.join(os.path.realpath(tempfile.gettempdir()), "pytest-of-")
         watch(_WATCHED, self._notice)
 
     def ignore(self, folder: str) -> None:
@@ -101,6 +114,8 @@ class Effects:
         if event == "import":
             if arguments[0] in _DATABASE_DRIVERS:
                 yield f"connect:{arguments[0]}"
+        elif event == "exec":
+            self.executed.add(getattr(arguments[0], "co_filename", ""))
         elif event in FILE_EVENTS:
             yield from self._describe_file(event, arguments)
         elif event.startswith("tempfile."):
@@ -121,13 +136,15 @@ class Effects:
         if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike) and not arguments[2] & os.O_WRONLY:
             name = _fsdecode(arguments[0])
             by_import = sys._getframe(4).f_code.co_name == "get_data" and name.endswith((".py", ".pyc"))
-            if not by_import and not is_by_product(name) and (path := self._project.path_of(_abspath(name))):
+            if by_import or is_by_product(name) or self._is_private(name := _abspath(name)):
+                return
+            if path := self._project.path_of(name):
                 yield f"read:{path}"
 
     def _is_private(self, path: str) -> bool:
         """Whether a path is in a temporary folder whose name no other run shares."""
-        if path.startswith(self._pytest_temp):
+        if f"{real_os.sep}pytest-of-" in path.removeprefix(self._root):
             return True
         while path and path not in self._private:
-            path = path.rpartition(os.sep)[0]
+            path = path.rpartition(real_os.sep)[0]
         return bool(path)

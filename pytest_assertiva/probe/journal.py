@@ -1,5 +1,6 @@
 """Turns pytest's reports into events, and writes them down as they come."""
 
+import contextlib
 import json
 import platform
 import sys
@@ -13,8 +14,7 @@ from pytest_assertiva.probe.recorder import Event, Recorder
 
 EVENTS_VERSION = 1
 _FAILURE_LIMIT = 4000
-# A test may patch these.
-_now, _encode = time.time, json.JSONEncoder(separators=(",", ":")).encode
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Journal:
@@ -23,8 +23,11 @@ class Journal:
         self._recorder = recorder
         self._file = path.open("w", encoding="ascii")
         self._open_attempts: dict[tuple[str, object], Event] = {}
+        self._uncollected: set[str] = set()
         self._interruption: str | None = None
-        self._started = _now()
+        # Kept here, because freezegun also replaces the clock in every module's globals.
+        self._clock = time.monotonic
+        self._started = self._clock()
         self._write(
             {
                 "event": "session",
@@ -37,7 +40,7 @@ class Journal:
                     "pytest": pytest.__version__,
                     "platform": sys.platform,
                 },
-                "started": self._started,
+                "started": time.time(),
             }
         )
 
@@ -65,7 +68,9 @@ class Journal:
             self._write({"event": "lost-worker", "name": node.gateway.id})
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
+        # Every xdist worker collects, so the same file can be reported again.
+        if not report.passed and report.nodeid not in self._uncollected:
+            self._uncollected.add(report.nodeid)
             outcome = "error" if report.failed else "skipped"
             self._write({"event": "attempt", "test": report.nodeid, "outcome": outcome, "failure": _text_of(report)})
 
@@ -100,9 +105,10 @@ class Journal:
         self._interruption = excinfo.exconly()
 
     def close(self) -> None:
-        end = {"event": "end", "duration": _now() - self._started, "interrupted": self._interruption}
+        end = {"event": "end", "duration": self._clock() - self._started, "interrupted": self._interruption}
         self._write(*self._open_attempts.values(), *self._recorder.closing_events(), end)
-        self._file.close()
+        with contextlib.suppress(OSError):
+            self._file.close()
 
 
 def _outcome_of(report: pytest.TestReport) -> str:

@@ -5,12 +5,15 @@ globals, no tracer is taken from coverage.py or a debugger, and a probe has the 
 """
 
 import ast
+import sys
 from typing import Any
 
 PLACEHOLDER = "<assertiva line marks>"
 _RAN, _ENTERED, _PASSED_OVER = range(3)
 _SET = ord("1")
-_SCOPES = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SCOPES = (ast.Module, ast.ClassDef, *_FUNCTIONS)
+_ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
 
 
 class Marks(bytearray):
@@ -26,32 +29,35 @@ class Marks(bytearray):
     __eq__ = object.__eq__
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return bytearray, (self._blank,)
+        return Marks, (self._width - 1,)
 
     def take(self) -> tuple[int, int, int] | None:
         """The lines run, entered and passed over since the last call, as bit masks."""
         if _SET not in self:
             return None
-        number = int(self, 2)
-        self[:] = self._blank
+        # No call between the two steps, so no other thread can set a mark that is then lost.
+        digits, self[:] = self[:], self._blank
+        number = int(digits, 2)
         every_line = (1 << self._width) - 1
         return number & every_line, number >> self._width & every_line, number >> 2 * self._width
 
 
 def add_line_probes(tree: ast.Module, line_count: int) -> None:
-    _Prober(line_count + 1).visit(tree)
+    _Prober(line_count + 1).visit(tree, tree)
 
 
 class _Prober:
     def __init__(self, width: int) -> None:
         self._width = width
 
-    def visit(self, node: ast.AST) -> None:
+    def visit(self, node: ast.AST, scope: ast.AST) -> None:
+        scope = node if isinstance(node, _SCOPES) else scope
+        is_one_line_function = isinstance(node, _FUNCTIONS) and node.body[0].lineno == node.lineno
         for field in ("body", "orelse", "finalbody"):
             if block := getattr(node, field, None):
-                setattr(node, field, self._probed(block, field == "body" and isinstance(node, _SCOPES)))
+                setattr(node, field, self._probed(block, scope, may_have_docstring=node is scope))
         for part in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
-            self.visit(part)
+            self.visit(part, scope)
         if getattr(node, "generated", False):
             return
         if isinstance(node, ast.If | ast.While | ast.For | ast.AsyncFor):
@@ -61,19 +67,22 @@ class _Prober:
             self._probe_handler(node)
         elif isinstance(node, ast.Match):
             self._probe_cases(node)
+        elif isinstance(node, _FUNCTIONS) and is_one_line_function:
+            # Its line cannot tell a definition from a call, and coverage.py counts the call as a branch.
+            node.body.insert(int(_is_text(node.body[0])), self._probe(_ENTERED, node))
 
-    def _probed(self, block: list[ast.stmt], may_have_docstring: bool) -> list[ast.stmt]:
+    def _probed(self, block: list[ast.stmt], scope: ast.AST, may_have_docstring: bool) -> list[ast.stmt]:
         probed: list[ast.stmt] = []
         futures = [statement for statement in block if _is_future_import(statement)]
         for index, statement in enumerate(block):
-            self.visit(statement)
+            self.visit(statement, scope)
             is_docstring = may_have_docstring and index == 0 and _is_text(statement)
             if statement in futures:
                 probed.append(statement)
                 if statement is futures[-1]:
                     probed += [self._probe(_RAN, future, at=statement) for future in futures]
                 continue
-            if not (is_docstring or _compiles_to_nothing(statement) or getattr(statement, "generated", False)):
+            if not (is_docstring or _compiles_to_nothing(statement, scope) or getattr(statement, "generated", False)):
                 decorators = getattr(statement, "decorator_list", None)
                 probed.append(self._probe(_RAN, statement, at=decorators[0] if decorators else statement))
             probed.append(statement)
@@ -123,9 +132,10 @@ def _is_future_import(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
 
 
-def _compiles_to_nothing(statement: ast.stmt) -> bool:
+def _compiles_to_nothing(statement: ast.stmt, scope: ast.AST) -> bool:
     if isinstance(statement, ast.AnnAssign):
-        return statement.value is None
+        is_bare_name = statement.value is None and isinstance(statement.target, ast.Name)
+        return is_bare_name and (_ANNOTATIONS_ARE_LAZY or isinstance(scope, _FUNCTIONS))
     return isinstance(statement, ast.Global | ast.Nonlocal)
 
 

@@ -43,11 +43,13 @@ class Loader:
             code_stamp(Path(__file__).parent), sys.version, pytest.__version__, str(sys.flags.optimize)
         )
         self._patches = pytest.MonkeyPatch()
+        self._unsaved: list[tuple[str, str, bytes]] = []
 
     def install(self) -> None:
         plain_get_code = importlib.machinery.SourceFileLoader.get_code
 
         def get_code(loader: importlib.machinery.SourceFileLoader, name: str) -> CodeType | None:
+            __tracebackhide__ = True
             # A subclass may compile the source in a way of its own.
             ours = type(loader) is importlib.machinery.SourceFileLoader
             return (ours and self._load(loader.get_filename(name), rewrite=False)) or plain_get_code(loader, name)
@@ -57,6 +59,9 @@ class Loader:
 
     def uninstall(self) -> None:
         self._patches.undo()
+        # Not earlier: a test that imports a module may have patched the file system.
+        while self._unsaved:
+            self._cache.put(*self._unsaved.pop())
 
     def _load(self, filename: str, rewrite: bool) -> CodeType | None:
         """The probed code of a project file. None leaves the file, and any error in it, to the usual loader."""
@@ -90,7 +95,7 @@ class Loader:
             if rewrite:
                 pytest_private.rewrite_asserts(tree, source, filename, self._config)
             code = compile(tree, filename, "exec", dont_inherit=True)
-            self._cache.put(path, key, marshal.dumps((code, plan)))
+            self._unsaved.append((path, key, marshal.dumps((code, plan))))
         marks = lines.Marks(line_count)
         self.marks.append((path, marks))
         code = _bound(code, {lines.PLACEHOLDER: marks, taps.PLACEHOLDER: self._tally.for_file(path, role, plan)})

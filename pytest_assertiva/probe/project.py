@@ -1,17 +1,18 @@
 """Which files belong to the project, and which of those are tests."""
 
-import os
 from collections.abc import Sequence
-from fnmatch import fnmatch
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
+
+from pytest_assertiva.probe.unpatched import exists, real_os
 
 Role = Literal["source", "test"]
 
 DEPENDENCY_FOLDERS = frozenset({"site-packages", "dist-packages", "node_modules", "__pypackages__"})
 _TEST_FOLDERS = frozenset({"test", "tests", "unit_tests", "integration_tests", "functional_tests", "e2e"})
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-_OWN_FOLDER = os.path.dirname(os.path.dirname(os.path.realpath(__file__))) + os.sep
+_OWN_FOLDER = real_os.path.dirname(real_os.path.dirname(real_os.path.realpath(__file__))) + real_os.sep
 
 
 def find_root(rootdir: Path) -> Path:
@@ -26,15 +27,15 @@ def find_root(rootdir: Path) -> Path:
 
 def is_environment(folder: str) -> bool:
     """Whether a folder holds installed packages, not the project's own files."""
-    return os.path.basename(folder) in DEPENDENCY_FOLDERS or any(
-        os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta")
+    return real_os.path.basename(folder) in DEPENDENCY_FOLDERS or any(
+        exists(real_os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta")
     )
 
 
 class Project:
     def __init__(self, root: Path, test_patterns: Sequence[str] = ("test_*.py", "*_test.py")) -> None:
         self.root = root
-        self._prefix = os.path.join(root, "")
+        self._prefix = real_os.path.join(root, "")
         self._test_patterns = [*test_patterns, "conftest.py", "tests.py"]
         self._paths: dict[str, str | None] = {}
         self._own_folders = {"": True}
@@ -49,12 +50,12 @@ class Project:
 
     def relative(self, filename: str) -> str | None:
         """As `path_of`, without remembering the answer."""
-        real = os.path.abspath(filename)
+        real = real_os.path.abspath(filename)
         if not real.startswith(self._prefix):
-            real = os.path.realpath(real)
+            real = real_os.path.realpath(real)
         if not real.startswith(self._prefix) or real.startswith(_OWN_FOLDER):
             return None
-        path = real[len(self._prefix) :].replace(os.sep, "/")
+        path = real[len(self._prefix) :].replace(real_os.sep, "/")
         return path if self._owns(path.rpartition("/")[0]) else None
 
     def _owns(self, folder: str) -> bool:
@@ -68,5 +69,5 @@ class Project:
         in_test_folder = any(folder.lower() in _TEST_FOLDERS for folder in folders) or folders[:1] == ["testing"]
         # A pattern such as `*.py` collects doctests or inline tests from the product itself.
         patterns = (pattern for pattern in self._test_patterns if pattern != "*.py")
-        named_as_test = any(fnmatch(path, f"*{p}") if "/" in p else fnmatch(name, p) for p in patterns)
+        named_as_test = any(fnmatchcase(path, f"*{p}") if "/" in p else fnmatchcase(name, p) for p in patterns)
         return "test" if in_test_folder or named_as_test else "source"

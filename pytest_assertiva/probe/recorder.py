@@ -14,6 +14,7 @@ from pytest_assertiva.probe.inventory import describe_collection, describe_test
 from pytest_assertiva.probe.loader import Loader
 from pytest_assertiva.probe.project import Project, find_root
 from pytest_assertiva.probe.tally import Tally
+from pytest_assertiva.probe.unpatched import exists
 
 Event = dict[str, Any]
 
@@ -49,6 +50,8 @@ class Recorder:
     def pytest_configure(self, config: pytest.Config) -> None:
         if config.option.basetemp:
             self.effects.ignore(config.option.basetemp)
+        if config.pluginmanager.has_plugin("cacheprovider"):
+            self.effects.ignore(str(config.rootpath / config.getini("cache_dir")))
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         if isinstance(collector, pytest.Module):
@@ -79,7 +82,12 @@ class Recorder:
     def pytest_runtest_makereport(
         self, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
+        # pytest reads source files to show a failure. That is not the test's doing.
+        was_active, self.effects.active = self.effects.active, False
+        try:
+            report = yield
+        finally:
+            self.effects.active = was_active
         # All three reports share one observation: a retry plugin logs only some of them, once all are made.
         report.assertiva = self._observation  # type: ignore[attr-defined]
         if call.when == "setup":
@@ -131,7 +139,9 @@ class Recorder:
     def closing_events(self) -> list[Event]:
         """What is known of the whole process, once its tests have run."""
         self._take_between_tests()
-        paths = {self.project.path_of(filename) for filename in loaded_files()}
+        # A script that `runpy` or `exec` ran is in no module.
+        scripts = [name for name in list(self.effects.executed) if name.endswith(".py") and exists(name)]
+        paths = {self.project.path_of(filename) for filename in (*loaded_files(), *scripts)}
         events: list[Event] = [{"event": "process", "effects": sorted(self._between_tests)}]
         if self._collection:
             events.append(self._collection)

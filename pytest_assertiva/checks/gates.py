@@ -1,0 +1,5 @@
+"""Gates."""
+
+
+def judge(report, fail_on):
+    return []

@@ -1,0 +1,35 @@
+"""Compares our coverage with coverage.py's."""
+
+import json
+import subprocess
+import sys
+
+
+def figures_of(report):
+    return {
+        file["path"]: {name: file[name] for name in ("executed", "missing", "branches", "branches_missed", "partial")}
+        for file in report["coverage"]["files"]
+    }
+
+
+def figures_in(json_report):
+    figures = {}
+    for path, file in json.loads(json_report.read_text())["files"].items():
+        executed = sorted(set(file["executed_lines"]) - set(file["excluded_lines"]))
+        figures[path] = {
+            "executed": executed,
+            "missing": file["missing_lines"],
+            "branches": file["summary"]["num_branches"],
+            "branches_missed": file["summary"]["missing_branches"],
+            "partial": sorted({line for line, _ in file["missing_branches"]} & set(executed)),
+        }
+    return figures
+
+
+def run_coverage_py(project, *options, **env):
+    """The figures of `coverage run --branch -m pytest`, without the probes."""
+    for arguments in (["run", "--branch", *options, "-m", "pytest"], ["json", *options, "-o", "../oracle.json"]):
+        command = [sys.executable, "-m", "coverage", *arguments]
+        done = subprocess.run(command, cwd=project.root, env=project.environment(**env), capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+    return figures_in(project.root.parent / "oracle.json")
