@@ -7,6 +7,7 @@ from pydantic import Field
 from pytest_assertiva.evidence.base import Record
 from pytest_assertiva.evidence.mutants import Mutation
 from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.evidence.sections import Headline, NextStep, Section
 
 Level = Literal["false-green", "weak", "gap", "note"]
 LEVELS: tuple[Level, ...] = ("false-green", "weak", "gap", "note")
@@ -75,6 +76,9 @@ class Report(Record):
     revision: Revision | None = None
     complete: bool = True
     incomplete: list[str] = Field(default_factory=list, description="Why it is not complete.")
+    headline: Headline | None = Field(default=None, description="Replaces the conclusion drawn from the tests.")
+    next_step: NextStep | None = Field(default=None, description="Replaces the next step drawn from the tests.")
+    sections: list[Section] = Field(default_factory=list)
     tests: list[Test] = Field(default_factory=list)
     findings: list[Finding] = Field(default_factory=list)
     imports: list[Import] = Field(default_factory=list)

@@ -15,10 +15,19 @@ hookimpl = pluggy.HookimplMarker("pytest")
 
 @hookimpl
 def pytest_assertiva_report(report: Report, directory: Path) -> None:
+    write_report(report, directory)
+
+
+def write_report(report: Report, directory: Path, name: str = "audit") -> Path:
+    """Writes NAME.json, NAME.html and any mutants, and returns the page. A subclass's own fields reach the JSON."""
     evidence = encode_report(report)
-    write_atomically(directory / "audit.json", evidence)
-    write_atomically(directory / "audit.html", build_page(evidence))
+    page = directory / f"{name}.html"
+    write_atomically(directory / f"{name}.json", evidence)
+    write_atomically(page, build_page(evidence, name))
+    # Commands share a folder, so none may replace the mutants of another.
+    mutants = directory / ("mutation.json" if name == "audit" else f"{name}.mutation.json")
     if report.mutation and report.mutation.mutants:
-        write_atomically(directory / "mutation.json", encode(stryker_report(report)))
+        write_atomically(mutants, encode(stryker_report(report)))
     else:
-        (directory / "mutation.json").unlink(missing_ok=True)
+        mutants.unlink(missing_ok=True)
+    return page

@@ -6,6 +6,7 @@ would cost more than the whole report.
 
 import base64
 import hashlib
+import html
 import json
 from pathlib import Path
 
@@ -16,12 +17,13 @@ TRANSLATIONS = Path(__file__).with_name("translations")
 PAGE_CATALOG = "page.json"
 
 
-def build_page(evidence: bytes) -> bytes:
-    """The page for the bytes of an `audit.json`."""
+def build_page(evidence: bytes, name: str) -> bytes:
+    """The page for the bytes of NAME.json."""
     style = _join(sorted(ASSETS.glob("*.css")))
     script = _join(sorted(ASSETS.glob("*.js"), key=lambda path: (path.name == "main.js", path.name)))
     slots = {
         b"policy": _policy(style, script),
+        b"name": html.escape(name).encode(),
         b"style": style,
         b"script": script,
         b"translations": _as_script_text(encode(_translations())),
@@ -29,7 +31,7 @@ def build_page(evidence: bytes) -> bytes:
     }
     # Slots are named as @@name@@, so every second piece is a name.
     pieces = _join([ASSETS / "shell.html"]).split(b"@@")
-    pieces[1::2] = [slots[name] for name in pieces[1::2]]
+    pieces[1::2] = [slots[slot] for slot in pieces[1::2]]
     return b"".join(pieces)
 
 

@@ -1,8 +1,6 @@
 """The summary at the end of a run. It fits one screen; the page has the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -10,12 +8,11 @@ from pytest_assertiva.evidence.mutants import MISSED, Mutant, Mutation
 from pytest_assertiva.evidence.report import LEVELS, Finding, Level, Report
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.report.diffs import small_diff
+from pytest_assertiva.report.screen import SCREEN_LINES, Line, Listing, fit, left_out, notes, paragraph, placed
+from pytest_assertiva.report.terminal_sections import headline_lines, next_step_lines, section_lines
 from pytest_assertiva.report.text import clip, counted, printable, wrap
 
-Line = tuple[str, str]
-
-SCREEN_LINES = 40
-MOST_NOTES = 3
+MOST_GATES = 5
 NARROWEST = 40
 LEVEL_WORDS: dict[Level, tuple[str, str]] = {
     "false-green": ("false green", "bad"),
@@ -25,67 +22,30 @@ LEVEL_WORDS: dict[Level, tuple[str, str]] = {
 }
 
 
-@dataclass
-class Listing:
-    """Entries that share the screen's spare lines. Each is rendered, in full or briefly, only if it may fit."""
-
-    noun: str
-    entries: Sequence[Callable[[bool], list[Line]]]
-
-    def lines(self, room: int) -> list[Line]:
-        for brief in (False, True):
-            blocks = [entry(brief) for entry in self.entries[: room + 1]]
-            if sum(map(len, blocks)) <= room:
-                return [line for block in blocks for line in block]
-        while blocks and sum(map(len, blocks)) >= room:
-            blocks.pop()
-        rest = counted(len(self.entries) - len(blocks), f"more {self.noun}")
-        return [*(line for block in blocks for line in block), (f"  ... {rest} in audit.html", "dim")]
-
-
-def summary_lines(report: Report, directory: Path, width: int) -> list[Line]:
+def summary_lines(report: Report, directory: Path, width: int, name: str = "audit") -> list[Line]:
     """Pairs of text and tone: "", "heading", "bad", "warn", "good" or "dim".
 
-    Places and the report's path are never cut, so that they can be clicked; other lines fit `width`.
+    Places, commands and the report's path are never cut, so that they can be used; other lines fit `width`.
     """
     width = max(width, NARROWEST)
-    parts: list[Line | Listing] = [
+    sections = section_lines(report.sections, width)
+    body: list[Line | Listing] = [
         *_incomplete(report, width),
+        *headline_lines(report, width),
+        *(sections if report.headline else []),
         *_tests(report, width),
         *_findings(report, width),
         *_coverage(report, width),
         *_mutation(report, width),
         *_proofs(report, width),
+        *([] if report.headline else sections),
+    ]
+    closing = [
         *_gates(report, width),
-        (printable(f"Report: {directory / 'audit.html'}"), "heading"),
+        *next_step_lines(report, width),
+        (printable(f"Report: {directory / f'{name}.html'}"), "heading"),
     ]
-    listings = {index: part for index, part in enumerate(parts) if isinstance(part, Listing)}
-    room = SCREEN_LINES - len(parts) + len(listings)
-    rendered: dict[int, list[Line]] = {}
-    # Short listings go first and leave what they do not need to the long ones.
-    for index in sorted(listings, key=lambda index: len(listings[index].lines(SCREEN_LINES))):
-        rendered[index] = listings[index].lines(max(1, room // (len(listings) - len(rendered))))
-        room -= len(rendered[index])
-    return [
-        line for index, part in enumerate(parts) for line in (rendered[index] if isinstance(part, Listing) else [part])
-    ]
-
-
-def _paragraph(text: str, tone: str, width: int, indent: str = "") -> list[Line]:
-    return [(line, tone) for line in wrap(text, width, indent)]
-
-
-def _notes(notes: list[str], tone: str, width: int) -> list[Line]:
-    lines = [(line, tone) for note in notes[:MOST_NOTES] for line in wrap(note, width, "  ", limit=2)]
-    if len(notes) > MOST_NOTES:
-        lines.append((f"  ... {len(notes) - MOST_NOTES:,} more in audit.html", "dim"))
-    return lines
-
-
-def _placed(path: str, line: int | None, text: str, width: int) -> str:
-    place = printable(f"  {path}:{line}" if line else f"  {path}")
-    room = width - len(place) - 2
-    return f"{place}  {clip(text, room)}" if room > 8 else place
+    return [*fit(body, SCREEN_LINES - len(closing)), *closing]
 
 
 def _short_name(test_id: str) -> str:
@@ -95,7 +55,7 @@ def _short_name(test_id: str) -> str:
 def _incomplete(report: Report, width: int) -> list[Line]:
     if report.complete and not report.incomplete:
         return []
-    return [("This report is incomplete.", "bad"), *_notes(report.incomplete, "bad", width)]
+    return [("This report is incomplete.", "bad"), *notes(report.incomplete, "bad", width)]
 
 
 def _tests(report: Report, width: int) -> list[Line]:
@@ -103,9 +63,11 @@ def _tests(report: Report, width: int) -> list[Line]:
         f"{item.path} ({item.format}): " + ", ".join(f"{count:,} {name}" for name, count in item.counts.items())
         for item in report.imports
     ]
-    lines = [("Imported, not run here:", "heading"), *_notes(imports, "", width)] if imports else []
+    lines = [("Imported, not run here:", "heading"), *notes(imports, "", width)] if imports else []
+    if report.headline and not report.tests:
+        return lines
     if not report.tests:
-        return [*_paragraph("No test was recorded, so nothing is proven.", "warn", width), *lines]
+        return [*paragraph("No test was recorded, so nothing is proven.", "warn", width), *lines]
     outcomes = Counter(test.outcome for test in report.tests)
     counts = [f"{count:,} {outcome.replace('-', ' ')}" for outcome, count in outcomes.most_common()]
     text = f"Tests: {', '.join(counts)}."
@@ -117,7 +79,7 @@ def _tests(report: Report, width: int) -> list[Line]:
         text += " No test passed, so nothing is proven."
     doubtful = flaky or unobserved or outcomes["not-run"] or not outcomes["passed"]
     tone = "bad" if outcomes["failed"] or outcomes["error"] else "warn" if doubtful else ""
-    return [*_paragraph(text, tone, width), *lines]
+    return [*paragraph(text, tone, width), *lines]
 
 
 def _observed(test: Test) -> bool:
@@ -135,14 +97,14 @@ def _findings(report: Report, width: int) -> list[Line | Listing]:
         levels = Counter(finding.level for finding in new)
         counts = ", ".join(counted(count, LEVEL_WORDS[level][0]) for level, count in levels.items())
         listing = Listing("finding", [partial(_finding, finding, width) for finding in new])
-        return [*_paragraph(f"Findings: {counts}{suffix}", "heading", width), listing]
+        return [*paragraph(f"Findings: {counts}{suffix}", "heading", width), listing]
     if aside:
-        return [*_paragraph(f"Findings: none new{suffix}", "", width)]
+        return [*paragraph(f"Findings: none new{suffix}", "", width)]
     checked = sum(test.outcome == "passed" and _observed(test) for test in report.tests)
-    if not checked:
+    if not checked or report.headline:
         return []
     tone = "good" if report.complete and not report.incomplete else ""
-    return [*_paragraph(f"No false green found in {counted(checked, 'passing test')}.", tone, width)]
+    return [*paragraph(f"No false green found in {counted(checked, 'passing test')}.", tone, width)]
 
 
 def _finding(finding: Finding, width: int, brief: bool) -> list[Line]:
@@ -150,14 +112,14 @@ def _finding(finding: Finding, width: int, brief: bool) -> list[Line]:
     if finding.provenance != "observed":
         label += f", {finding.provenance}"
     if brief:
-        return [(_placed(finding.path, finding.line, f"{label}: {finding.message}", width), tone)]
+        return [(placed(finding.path, finding.line, f"{label}: {finding.message}", width), tone)]
     title = f"{label} [{finding.rule}] {_short_name(finding.test or '')}".rstrip()
-    return [(_placed(finding.path, finding.line, title, width), tone), *_paragraph(finding.message, "", width, "    ")]
+    return [(placed(finding.path, finding.line, title, width), tone), *paragraph(finding.message, "", width, "    ")]
 
 
 def _coverage(report: Report, width: int) -> list[Line]:
     if report.coverage is None:
-        return [("Coverage: not measured.", "dim")]
+        return [] if report.headline else [("Coverage: not measured.", "dim")]
     files = report.coverage.files
     executed = sum(len(file.executed) for file in files)
     statements = executed + sum(len(file.missing) for file in files)
@@ -168,7 +130,7 @@ def _coverage(report: Report, width: int) -> list[Line]:
         parts.append(f"{taken:,} of {counted(branches, 'branch', 'branches')}")
     if report.coverage.unmeasured:
         parts.append(f"{counted(len(report.coverage.unmeasured), 'file')} not measured")
-    return _paragraph(f"Coverage: {', '.join(parts)}.", "", width)
+    return paragraph(f"Coverage: {', '.join(parts)}.", "", width)
 
 
 def _mutation(report: Report, width: int) -> list[Line | Listing]:
@@ -176,8 +138,8 @@ def _mutation(report: Report, width: int) -> list[Line | Listing]:
     if mutation is None:
         return []
     if mutation.refusal:
-        return [("Mutation testing was refused.", "bad"), *_paragraph(mutation.refusal, "bad", width, "  ")]
-    lines: list[Line | Listing] = [*_mutation_counts(mutation, width), *_notes(mutation.notes, "warn", width)]
+        return [("Mutation testing was refused.", "bad"), *paragraph(mutation.refusal, "bad", width, "  ")]
+    lines: list[Line | Listing] = [*_mutation_counts(mutation, width), *notes(mutation.notes, "warn", width)]
     missed = [mutant for mutant in mutation.mutants if mutant.status in MISSED]
     missed.sort(key=lambda mutant: (mutant.status != "survived", mutant.operator != "body", mutant.path, mutant.line))
     if missed:
@@ -203,12 +165,12 @@ def _mutation_counts(mutation: Mutation, width: int) -> list[Line]:
         limits.append("shard {} of {}".format(*mutation.shard))
     title = f"Mutation ({', '.join(limits)})" if limits else "Mutation"
     if not mutation.mutants:
-        return _paragraph(f"{title}: nothing to mutate in {', '.join(mutation.targets)}.", "warn", width)
+        return paragraph(f"{title}: nothing to mutate in {', '.join(mutation.targets)}.", "warn", width)
     tally = ", ".join(f"{count:,} {word}" for word, count in words.items() if count)
     total = counted(len(mutation.mutants), "mutant")
     all_caught = counts["killed"] + counts["timeout"] == len(mutation.mutants)
     tone = "warn" if limits or counts["inconclusive"] else "good" if all_caught else "heading"
-    return _paragraph(f"{title}: {total} in {mutation.duration:.1f} s: {tally}.", tone, width)
+    return paragraph(f"{title}: {total} in {mutation.duration:.1f} s: {tally}.", tone, width)
 
 
 def _missed(mutant: Mutant, source: str | None, width: int, brief: bool) -> list[Line]:
@@ -217,7 +179,7 @@ def _missed(mutant: Mutant, source: str | None, width: int, brief: bool) -> list
         title += f": the whole body of {mutant.function}" if mutant.operator == "body" else f" in {mutant.function}"
     before, after = small_diff(mutant, source, width - 6)
     lines = [
-        (_placed(mutant.path, mutant.line, f"{title} [{mutant.id}]", width), "warn"),
+        (placed(mutant.path, mutant.line, f"{title} [{mutant.id}]", width), "warn"),
         (clip(f"    - {before}", width), "dim"),
         (clip(f"    + {after}", width), ""),
     ]
@@ -231,9 +193,9 @@ def _missed(mutant: Mutant, source: str | None, width: int, brief: bool) -> list
 
 def _inconclusive(mutant: Mutant, width: int, brief: bool) -> list[Line]:
     if brief:
-        return [(_placed(mutant.path, mutant.line, f"inconclusive: {mutant.reason or mutant.id}", width), "warn")]
-    title = _placed(mutant.path, mutant.line, f"inconclusive [{mutant.id}]", width)
-    return [(title, "warn"), *_paragraph(mutant.reason or "", "", width, "    ")]
+        return [(placed(mutant.path, mutant.line, f"inconclusive: {mutant.reason or mutant.id}", width), "warn")]
+    title = placed(mutant.path, mutant.line, f"inconclusive [{mutant.id}]", width)
+    return [(title, "warn"), *paragraph(mutant.reason or "", "", width, "    ")]
 
 
 def _proofs(report: Report, width: int) -> list[Line | Listing]:
@@ -254,21 +216,23 @@ def _proofs(report: Report, width: int) -> list[Line | Listing]:
         for test in report.tests
         if test.proof and test.proof.verdict == verdict
     ]
-    return [*_paragraph(f"Proof: {tally}.", tone, width), *([Listing("test", entries)] if entries else [])]
+    return [*paragraph(f"Proof: {tally}.", tone, width), *([Listing("test", entries)] if entries else [])]
 
 
 def _doubtful(test: Test, verdict: str, width: int, brief: bool) -> list[Line]:
     path = test.path or test.id.partition("::")[0]
-    return [(_placed(path, test.line, f"{verdict}: {_short_name(test.id)}", width), "warn")]
+    return [(placed(path, test.line, f"{verdict}: {_short_name(test.id)}", width), "warn")]
 
 
 def _gates(report: Report, width: int) -> list[Line]:
-    return [
+    gates = sorted(report.gates, key=lambda gate: not gate.failed)
+    lines = [
         line
-        for gate in report.gates
-        for line in _paragraph(
+        for gate in gates[:MOST_GATES]
+        for line in paragraph(
             f"Gate {gate.on} {'failed' if gate.failed else 'passed'}: {gate.reason}",
             "bad" if gate.failed else "good",
             width,
         )
     ]
+    return [*lines, left_out(len(gates) - MOST_GATES, "gate")] if len(gates) > MOST_GATES else lines

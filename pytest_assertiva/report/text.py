@@ -18,11 +18,11 @@ def printable(text: str) -> str:
 def clip(text: str, width: int) -> str:
     """As much as fits in so many terminal cells."""
     text = printable(text[: 4 * width])
-    if sum(map(_cells, text)) <= width:
+    if cells(text) <= width:
         return text
     used = len(ELLIPSIS)
     for position, character in enumerate(text):
-        used += _cells(character)
+        used += cells(character)
         if used > width:
             return text[:position] + ELLIPSIS
     return text
@@ -32,7 +32,7 @@ def wrap(text: str, width: int, indent: str = "", limit: int = 3) -> list[str]:
     """Up to `limit` lines, broken at spaces."""
     lines: list[str] = []
     for word in printable(text[: 2 * limit * width]).split():
-        if lines and (len(lines) == limit or sum(map(_cells, f"{lines[-1]} {word}")) <= width):
+        if lines and (len(lines) == limit or cells(f"{lines[-1]} {word}") <= width):
             lines[-1] += f" {word}"
         else:
             lines.append(indent + word)
@@ -43,5 +43,8 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def _cells(character: str) -> int:
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+def cells(text: str) -> int:
+    """How wide a terminal draws it."""
+    if text.isascii():
+        return len(text)
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

@@ -1,8 +1,23 @@
 """Reports for the tests of the report layer."""
 
+import struct
+import zlib
+
 from pytest_assertiva.evidence.mutants import Mutant, Mutation
 from pytest_assertiva.evidence.report import Coverage, FileCoverage, Finding, Gate, Import, Report, Revision
 from pytest_assertiva.evidence.run import Assertion, Attempt, Proof, Subtest, Test, Waiver
+from pytest_assertiva.evidence.sections import (
+    Cell,
+    Code,
+    Command,
+    Diff,
+    Headline,
+    Image,
+    NextStep,
+    Paragraph,
+    Section,
+    Table,
+)
 
 CART_PATH = "shop/cart.py"
 CART = '''\
@@ -141,3 +156,40 @@ def full_report():
         imports=[Import(path="results.xml", format="junit", counts={"passed": 4, "failed": 0, "skipped": 1})],
         sources={CART_PATH: CART},
     )
+
+
+def png(width, height):
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
+    pixels = b"IDAT" + zlib.compress((b"\0" + b"\xa0" * width) * height)
+    return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(pixels) + chunk(b"IEND")
+
+
+def command_report(**fields):
+    """From a command that ran no suite, with every kind of block."""
+    rows = [
+        ["`tests/test_cart.py::test_bulk`", Cell(text="passes without the change", tone="bad"), "It has no check."],
+        ["`tests/test_cart.py::test_total`", Cell(text="fails without the change", tone="good"), ""],
+    ]
+    patch = "--- a/shop/cart.py\n+++ b/shop/cart.py\n@@ -7,2 +7,2 @@\n amount = 0\n-if n > BULK:\n+if n >= BULK:\n"
+    blocks = [
+        Paragraph(text="Each new test ran against `main`."),
+        Table(columns=["Test", "Verdict", "Why"], rows=rows),
+        Diff(text=patch),
+        Code(text="def refund(amount):\n    return -amount\n", path=CART_PATH, line=18),
+        Image.of(png(320, 60), "The cart page"),
+        Paragraph(text="The base has local changes.", tone="warn"),
+        Command(text="assertiva verify --base main"),
+    ]
+    base = {
+        "headline": Headline(text="The tests are not evidence for this change", tone="bad"),
+        "next_step": NextStep(text="Make `test_bulk` fail without the change.", command="pytest -k test_bulk"),
+        "sections": [
+            Section(title="New tests", summary="1 of 2 passes without the change.", tone="bad", blocks=blocks),
+            Section(title="Old tests", summary="None was weakened.", tone="good"),
+            Section(title="CI", summary="Not read.", tone="unknown", blocks=[Code(text="on: push")], folded=True),
+        ],
+    }
+    return report(**base | fields)

@@ -1,6 +1,7 @@
 // The parts of audit.json that the page reads. docs/audit.schema.json describes each field.
 
 type Outcome = "passed" | "failed" | "error" | "skipped" | "xfailed" | "xpassed" | "not-run";
+type Tone = "good" | "bad" | "warn" | "unknown" | "neutral";
 type Level = "false-green" | "weak" | "gap" | "note";
 type Provenance = "observed" | "declared" | "inferred" | "unknown";
 type MutantStatus = "killed" | "timeout" | "survived" | "no-coverage" | "inconclusive" | "not-run";
@@ -104,6 +105,24 @@ interface FileCoverage {
   tests_by_line: Record<string, number>;
 }
 
+type Cell = string | { text: string; tone: Tone };
+
+type Block =
+  | { kind: "paragraph"; text: string; tone: Tone }
+  | { kind: "table"; columns: string[]; rows: Cell[][] }
+  | { kind: "code"; text: string; path: string; line: number }
+  | { kind: "diff"; text: string }
+  | { kind: "image"; png: string; alt: string }
+  | { kind: "command"; text: string };
+
+interface Section {
+  title: string;
+  summary: string;
+  tone: Tone;
+  blocks: Block[];
+  folded: boolean;
+}
+
 interface Audit {
   version: string;
   project: string;
@@ -114,6 +133,9 @@ interface Audit {
   revision: { commit: string; branch: string | null } | null;
   complete: boolean;
   incomplete: string[];
+  headline: { text: string; tone: Tone } | null;
+  next_step: { text: string; command: string } | null;
+  sections: Section[];
   tests: Test[];
   findings: Finding[];
   imports: { path: string; format: string; counts: Record<string, number> }[];

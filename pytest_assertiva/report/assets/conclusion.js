@@ -1,18 +1,23 @@
 // The one thing that the reader most needs to know, and what to do about it.
 
-/** @typedef {{tone: Tone, title: string, step: Child[], command?: string}} Conclusion */
+/** @typedef {{tone: Tone, title: Child, step: Child[], command?: string}} Conclusion */
 
 /** @returns {Conclusion} */
 function conclusion() {
-  return missingEvidence() ?? problem() ?? doubt() ?? cleanResult();
+  const { headline, next_step: next } = audit;
+  // No command can call an incomplete report good.
+  if (facts.incomplete && (!headline || headline.tone === "good")) {
+    const step = [t("Remove the cause and run again. What is missing here is unknown, not passed.")];
+    return { tone: "warn", title: t("This report is incomplete"), step, command: audit.command };
+  }
+  const drawn = headline
+    ? { tone: headline.tone, title: prose(headline.text), step: [] }
+    : (missingEvidence() ?? problem() ?? doubt() ?? cleanResult());
+  return next ? { ...drawn, step: [prose(next.text)], command: next.command } : drawn;
 }
 
 /** @returns {Conclusion | undefined} */
 function missingEvidence() {
-  if (facts.incomplete) {
-    const step = [t("Remove the cause and run again. What is missing here is unknown, not passed.")];
-    return { tone: "warn", title: t("This report is incomplete"), step, command: audit.command };
-  }
   if (!audit.tests.length) {
     const title = audit.imports.length
       ? t("No test ran here; the results are imported")
@@ -63,6 +68,18 @@ function problem() {
     const step = [t("Look at the failures in the imported files.")];
     return { tone: "bad", title: t("The suite is green here, but imported results have failures"), step };
   }
+  return sectionConclusion("bad");
+}
+
+/**
+ * @param {Tone} tone
+ * @returns {Conclusion | undefined}
+ */
+function sectionConclusion(tone) {
+  const [claim] = sectionClaims(tone);
+  if (!claim) return;
+  const [summary, id] = claim;
+  return { tone, title: t("The suite is green, but something needs attention"), step: [el("a", { href: `#${id}` }, summary)] };
 }
 
 /** @returns {Conclusion | undefined} */
@@ -96,6 +113,7 @@ function doubt() {
     const step = [t("Run every test with Assertiva, so that its checks are recorded.")];
     return { tone: "warn", title: t("The suite is green, but not every test's checks were recorded"), step };
   }
+  return sectionConclusion("warn");
 }
 
 /** @returns {Conclusion} */

@@ -26,7 +26,7 @@ function importsSection() {
 
 function detailsSection() {
   const drawers = [
-    drawer("tests", t("Every test and attempt"), audit.tests.length || null, testList, facts.failing.length > 0),
+    facts.aboutSuite && drawer("tests", t("Every test and attempt"), audit.tests.length || null, testList, facts.failing.length > 0),
     drawer("metrics", t("Metrics and environment"), null, metrics),
     drawer("json", t("Raw JSON"), null, rawJson),
   ];
@@ -59,13 +59,14 @@ function metrics() {
 }
 
 function rawJson() {
-  const save = button(t("Save audit.json"), () => {
+  const name = `${document.body.dataset.name}.json`;
+  const save = button(t("Save {name}", { name }), () => {
     const address = URL.createObjectURL(new Blob([embeddedText("report")], { type: "application/json" }));
-    el("a", { href: address, download: "audit.json" }).click();
+    el("a", { href: address, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(address), 60000);
   });
   const text = JSON.stringify(audit, null, 2);
   const starts = Array.from({ length: Math.ceil(text.length / JSON_PIECE) }, (_, index) => index * JSON_PIECE);
-  const pieces = paged(starts, (start) => el("span", "", text.slice(start, start + JSON_PIECE)), 1, "json");
+  const pieces = paged(starts, (start) => el("span", "", text.slice(start, start + JSON_PIECE)), 1, plainFrame("json"));
   return [el("div", "", save), pieces];
 }

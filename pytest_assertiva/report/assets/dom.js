@@ -1,7 +1,6 @@
 // Building blocks. Text only ever becomes a text node, never markup.
 
 /** @typedef {Node | string | null | undefined | false | 0} Child */
-/** @typedef {"good" | "bad" | "warn" | "neutral"} Tone */
 
 /** Which disclosures the reader opened or closed, so that they stay so in another language. */
 const disclosed = /** @type {Map<string, boolean>} */ (new Map());
@@ -91,8 +90,8 @@ function command(text) {
 
 /**
  * @param {string} id
- * @param {string} title
- * @param {string} lead
+ * @param {Child} title
+ * @param {Child} lead
  * @param {...(Child | Child[])} children
  */
 function section(id, title, lead, ...children) {
@@ -160,6 +159,19 @@ function drawer(key, title, count, content, startsOpen = false) {
   return disclosure(key, [el("span", "title", title, " ", size)], content, startsOpen);
 }
 
+/** @typedef {() => [HTMLElement, HTMLElement]} Frame Makes what surrounds a list, and the part that takes its items. */
+
+/**
+ * @param {string} className
+ * @returns {Frame}
+ */
+function plainFrame(className) {
+  return () => {
+    const list = el("div", className);
+    return [list, list];
+  };
+}
+
 /**
  * Shows a list a page at a time.
  * @template Item
@@ -167,8 +179,8 @@ function drawer(key, title, count, content, startsOpen = false) {
  * @param {(item: Item) => HTMLElement} render
  * @param {number} size
  */
-function paged(items, render, size, className = "rows") {
-  const list = el("div", className);
+function paged(items, render, size, frame = plainFrame("rows")) {
+  const [whole, list] = frame();
   let shown = 0;
   const extend = () => {
     const added = items.slice(shown, shown + size).map((item) => render(item));
@@ -185,7 +197,7 @@ function paged(items, render, size, className = "rows") {
   });
   more.className = "more";
   extend();
-  return el("div", "", list, more);
+  return el("div", "", whole, more);
 }
 
 /**
@@ -196,8 +208,8 @@ function paged(items, render, size, className = "rows") {
  * @param {(item: Item) => string} textOf
  * @param {(item: Item) => HTMLElement} render
  */
-function filtered(label, items, textOf, render, size = 25) {
-  const results = el("div", "", paged(items, render, size));
+function filtered(label, items, textOf, render, size = 25, frame = plainFrame("rows")) {
+  const results = el("div", "", paged(items, render, size, frame));
   if (items.length <= size) return results;
   const input = el("input", { type: "search", "aria-label": label, placeholder: label });
   const count = el("span", { role: "status", class: "muted" });
@@ -208,7 +220,7 @@ function filtered(label, items, textOf, render, size = 25) {
       return words.every((word) => text.includes(word));
     });
     count.textContent = t("{count} of {total}", { count: matching.length, total: items.length });
-    results.replaceChildren(matching.length ? paged(matching, render, size) : "");
+    results.replaceChildren(matching.length ? paged(matching, render, size, frame) : "");
   });
   return el("div", "", el("div", "filter", input, count), results);
 }

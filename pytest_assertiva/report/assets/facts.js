@@ -15,6 +15,9 @@ const facts = (() => {
   const branches = sum(files, (file) => file.branches);
   return {
     incomplete: !audit.complete || audit.incomplete.length > 0,
+    // A command with a headline of its own need not have run any test, and is not told what else it could have run.
+    aboutSuite: !audit.headline || audit.tests.length > 0,
+    suggestsMore: !audit.headline,
     tests,
     passed: passed.length,
     failing: [...tests("failed"), ...tests("error")],

@@ -29,6 +29,7 @@ function provenanceWords() {
 }
 
 function findingsSection() {
+  if (!facts.suggestsMore && !audit.findings.length) return null;
   const groups = LEVELS.map((level) => {
     const { many, meaning } = levelWords()[level];
     return findingGroup(many, meaning, facts.findings(level));

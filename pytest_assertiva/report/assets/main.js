@@ -63,7 +63,9 @@ function themeSwitch() {
   return toggle;
 }
 
-function masthead() {
+/** @param {Child[]} sections */
+function masthead(sections) {
+  const shown = new Set(sections.map((element) => element instanceof HTMLElement && element.id));
   const links = Object.entries({
     evidence: t("Evidence"),
     findings: t("Findings"),
@@ -71,7 +73,7 @@ function masthead() {
     proof: t("Proof"),
     source: t("Source"),
     details: t("Details"),
-  }).map(([id, label]) => el("a", { href: `#${id}` }, label));
+  }).map(([id, label]) => shown.has(id) && el("a", { href: `#${id}` }, label));
   return el(
     "header",
     "",
@@ -87,10 +89,13 @@ function renderPage(code) {
   useLanguage(code);
   document.documentElement.lang = code;
   document.title = `${audit.project} · Assertiva`;
+  const added = audit.sections.map(addedSection);
   const sections = [
     overviewSection(),
+    ...(audit.headline ? added : []),
     ledgerSection(),
     findingsSection(),
+    ...(audit.headline ? [] : added),
     mutationSection(),
     proofSection(),
     sourceSection(),
@@ -99,7 +104,7 @@ function renderPage(code) {
     detailsSection(),
   ];
   const footer = el("footer", "", t("Written by Assertiva {version}. This page works offline.", { version: audit.version }));
-  document.getElementById("page")?.replaceChildren(masthead(), el("main", "", sections), footer);
+  document.getElementById("page")?.replaceChildren(masthead(sections), el("main", "", sections), footer);
 }
 
 const chosenTheme = remembered("theme");

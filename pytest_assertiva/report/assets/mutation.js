@@ -19,7 +19,12 @@ function replayCommand(mutant) {
   return `pytest --assertiva-replay=${shellQuoted(mutant.id)} --assertiva-mutate=${shellQuoted(mutant.path)}`;
 }
 
+function hasMutationSection() {
+  return facts.suggestsMore || audit.mutation !== null;
+}
+
 function mutationSection() {
+  if (!hasMutationSection()) return null;
   const lead = t("A mutant is a small deliberate bug. If the suite stays green with it, a real one could get through.");
   const content = audit.mutation
     ? mutationResults(audit.mutation)

@@ -1,6 +1,6 @@
 // The first screen, and "What does green prove?".
 
-/** @typedef {[string | false | 0 | null | undefined, string]} Claim A sentence, if it holds, and its section. */
+/** @typedef {[Child, string]} Claim A sentence, if it holds, and its section. */
 
 function overviewSection() {
   const { tone, title, step, command: nextCommand } = conclusion();
@@ -12,7 +12,7 @@ function overviewSection() {
     el("p", "context", el("strong", "", audit.project), context.map((part) => el("span", "", part))),
     el("h1", { id: "conclusion" }, title),
     audit.incomplete.length > 0 && el("div", "notice warn", bullets(audit.incomplete.map(prose))),
-    el("div", "next", el("h2", "", t("Next step")), el("p", "", step), nextCommand && command(nextCommand)),
+    step.length > 0 && el("div", "next", el("h2", "", t("Next step")), el("p", "", step), nextCommand && command(nextCommand)),
     el(
       "div",
       "columns",
@@ -45,6 +45,7 @@ function confirmed() {
     [caught && tn(caught, "{count} deliberate bug was caught", "{count} deliberate bugs were caught"), "mutation"],
     [proven && tn(proven, "{count} test was shown able to fail", "{count} tests were shown able to fail"), "proof"],
     [gates && tn(gates, "{count} gate passed", "{count} gates passed"), "gates"],
+    ...sectionClaims("good"),
   ];
 }
 
@@ -57,6 +58,7 @@ function needsAttention() {
   const surprising = facts.tests("xpassed").length;
   const { flaky, failedImports: imported } = facts;
   return [
+    ...sectionClaims("bad"),
     [failing && tn(failing, "{count} test fails", "{count} tests fail"), "details"],
     [falseGreens && tn(falseGreens, "{count} false green", "{count} false greens"), "findings"],
     [missed && tn(missed, "{count} deliberate bug went unnoticed", "{count} deliberate bugs went unnoticed"), "mutation"],
@@ -66,6 +68,7 @@ function needsAttention() {
     [gaps && tn(gaps, "{count} gap in protection", "{count} gaps in protection"), "findings"],
     [flaky && tn(flaky, "{count} test passed only on a retry", "{count} tests passed only on a retry"), "details"],
     [surprising && tn(surprising, "{count} expected failure passed", "{count} expected failures passed"), "details"],
+    ...sectionClaims("warn"),
   ];
 }
 
@@ -80,17 +83,18 @@ function notProven() {
   const shard = audit.mutation?.shard;
   return [
     [facts.incomplete && t("Whatever the incomplete run left out"), "overview"],
-    [!audit.tests.length && t("Any behaviour: no test was recorded"), "details"],
+    ...sectionClaims("unknown"),
+    [facts.aboutSuite && !audit.tests.length && t("Any behaviour: no test was recorded"), "details"],
     [idle && tn(idle, "{count} test was skipped or did not run", "{count} tests were skipped or did not run"), "details"],
     [expected && tn(expected, "{count} test is expected to fail", "{count} tests are expected to fail"), "details"],
     [unobserved && tn(unobserved, "{count} pass with checks not recorded", "{count} passes with checks not recorded"), "details"],
-    [!facts.lines && t("Which lines ran: none was measured"), "source"],
+    [facts.suggestsMore && !facts.lines && t("Which lines ran: none was measured"), "source"],
     [unreached && tn(unreached, "{count} line never ran", "{count} lines never ran"), "source"],
     [unmeasured && tn(unmeasured, "{count} file was not measured", "{count} files were not measured"), "source"],
-    [!audit.mutation?.mutants.length && t("That bugs would be caught: no mutant was tried"), "mutation"],
+    [hasMutationSection() && !audit.mutation?.mutants.length && t("That bugs would be caught: no mutant was tried"), "mutation"],
     [undecided && tn(undecided, "{count} mutant has no verdict", "{count} mutants have no verdict"), "mutation"],
     [shard && t("The mutants of other shards"), "mutation"],
-    [!facts.hasProofs && t("That each test can fail: not tried"), "proof"],
+    [facts.suggestsMore && !facts.hasProofs && t("That each test can fail: not tried"), "proof"],
     [unproven && tn(unproven, "{count} test is not proven", "{count} tests are not proven"), "proof"],
   ];
 }
@@ -100,6 +104,7 @@ function linesRun() {
 }
 
 function ledgerSection() {
+  if (!facts.aboutSuite) return null;
   const { checks, examples, branches, branchesTaken } = facts;
   const ran = audit.tests.length - facts.tests("skipped").length - facts.tests("not-run").length;
   const tried = facts.caught.length + facts.mutants("survived").length;

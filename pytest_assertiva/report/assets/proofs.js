@@ -11,6 +11,7 @@ function proofWords() {
 }
 
 function proofSection() {
+  if (!facts.suggestsMore && !facts.hasProofs) return null;
   const lead = t("The code that each test runs is broken on purpose, until one of that test's own checks objects.");
   if (!facts.hasProofs) {
     const offer = el("div", "empty", el("p", "", t("Proof was not asked for.")), command("pytest --assertiva-prove"));

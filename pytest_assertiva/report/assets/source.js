@@ -3,6 +3,7 @@
 /** @typedef {{path: string, coverage: FileCoverage | undefined, missed: Mutant[]}} SourceFile */
 
 function sourceSection() {
+  if (!facts.suggestsMore && !audit.coverage && !audit.mutation) return null;
   const coverage = grouped(audit.coverage?.files ?? [], (file) => file.path);
   const missed = grouped(facts.missed, (mutant) => mutant.path);
   const paths = new Set([...(audit.coverage?.files ?? []), ...(audit.mutation?.mutants ?? [])].map(({ path }) => path));
@@ -59,6 +60,6 @@ function annotatedSource({ path, coverage, missed }) {
   ];
   return [
     coverage && el("p", "meta", legend.map((text) => el("span", "", text))),
-    paged([...highlighted(path, audit.sources[path]).entries()], render, 1500, "code annotated"),
+    paged([...highlighted(path, audit.sources[path]).entries()], render, 1500, plainFrame("code annotated")),
   ];
 }
