@@ -38,6 +38,10 @@ class Code(Record):
     path: str = ""
     line: int = Field(default=0, description="The number of its first line, or 0 for no numbers.")
 
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
 
 class Diff(Record):
     kind: Literal["diff"] = "diff"

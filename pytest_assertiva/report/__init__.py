@@ -1,1 +1,1 @@
-"""The terminal summary, the JSON report and the HTML page."""
+"""The terminal summary, the JSON report, the HTML page, Markdown and SARIF."""

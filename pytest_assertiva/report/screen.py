@@ -46,8 +46,8 @@ def left_out(count: int, noun: str) -> Line:
     return f"  ... {counted(count, f'more {noun}')} in the report", "dim"
 
 
-def paragraph(text: str, tone: str, width: int, indent: str = "") -> list[Line]:
-    return [(line, tone) for line in wrap(text, width, indent)]
+def paragraph(text: str, tone: str, width: int, indent: str = "", limit: int = 3) -> list[Line]:
+    return [(line, tone) for line in wrap(text, width, indent, limit)]
 
 
 def notes(texts: list[str], tone: str, width: int, noun: str = "note") -> list[Line]:

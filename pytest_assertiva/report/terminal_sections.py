@@ -4,20 +4,13 @@ from functools import partial
 from itertools import zip_longest
 
 from pytest_assertiva.evidence.report import Report
-from pytest_assertiva.evidence.sections import Block, Cell, Code, Command, Diff, Image, Paragraph, Section, Table, Tone
+from pytest_assertiva.evidence.sections import Block, Cell, Code, Command, Diff, Image, Paragraph, Section, Table
+from pytest_assertiva.report.figures import TONES
 from pytest_assertiva.report.screen import Line, Listing, paragraph
 from pytest_assertiva.report.text import cells, clip, printable
 
-TONES: dict[Tone, str] = {"bad": "bad", "warn": "warn", "unknown": "warn", "good": "good", "neutral": ""}
 DIFF_TONES = {"+": "good", "-": "bad"}
 NARROWEST_COLUMN = 8
-
-
-def headline_lines(report: Report, width: int) -> list[Line]:
-    headline = report.headline
-    if headline is None or (headline.tone == "good" and (report.incomplete or not report.complete)):
-        return []
-    return paragraph(headline.text, TONES[headline.tone] or "heading", width)
 
 
 def next_step_lines(report: Report, width: int) -> list[Line]:
@@ -52,9 +45,8 @@ def _block(block: Block, width: int) -> list[Line]:
         case Table():
             return _table(block, width)
         case Code():
-            place = f"{block.path}:{block.line}" if block.line else block.path
             lines = [(clip(f"    {line}", width), "dim") for line in block.text.splitlines()]
-            return [(printable(f"  {place}"), ""), *lines] if block.path else lines
+            return [(printable(f"  {block.place}"), ""), *lines] if block.path else lines
         case Diff():
             return [(clip(f"    {line}", width), DIFF_TONES.get(line[:1], "dim")) for line in block.text.splitlines()]
         case Image():
