@@ -1,51 +1,59 @@
-"""The HTML page: fixed assets around the report's JSON, which the browser renders.
-
-Nothing here depends on the report's content, so the assets are joined without a template engine, whose import alone
-would cost more than the whole report.
-"""
+"""The HTML page: a fixed shell around the report's JSON, which the browser renders."""
 
 import base64
 import hashlib
-import html
 import json
 from pathlib import Path
 
+from pytest_assertiva.home import Cache, digest
 from pytest_assertiva.report.encoding import encode
 
-ASSETS = Path(__file__).with_name("assets")
-TRANSLATIONS = Path(__file__).with_name("translations")
+HERE = Path(__file__).parent
+ASSETS = HERE / "assets"
+TRANSLATIONS = HERE / "translations"
 PAGE_CATALOG = "page.json"
+EVIDENCE_SLOT = "\0"
 
 
 def build_page(evidence: bytes, name: str) -> bytes:
     """The page for the bytes of NAME.json."""
+    # The shell is cached because importing jinja2 costs more than the rest of the report.
+    cache = Cache(HERE, "page")
+    key = digest(*(path.read_bytes() for path in (Path(__file__), *sorted(ASSETS.iterdir()), *_catalogs())))
+    shell = cache.get(name, key)
+    if shell is None:
+        shell = _render_shell(name)
+        cache.put(name, key, shell)
+    return shell.replace(EVIDENCE_SLOT.encode(), _as_script_text(evidence))
+
+
+def _render_shell(name: str) -> bytes:
+    import jinja2
+
     style = _join(sorted(ASSETS.glob("*.css")))
     script = _join(sorted(ASSETS.glob("*.js"), key=lambda path: (path.name == "main.js", path.name)))
-    slots = {
-        b"policy": _policy(style, script),
-        b"name": html.escape(name).encode(),
-        b"style": style,
-        b"script": script,
-        b"translations": _as_script_text(encode(_translations())),
-        b"report": _as_script_text(evidence),
-    }
-    # Slots are named as @@name@@, so every second piece is a name.
-    pieces = _join([ASSETS / "shell.html"]).split(b"@@")
-    pieces[1::2] = [slots[slot] for slot in pieces[1::2]]
-    return b"".join(pieces)
+    template = jinja2.Environment(autoescape=True).from_string(_join([ASSETS / "shell.html"]))
+    return template.render(
+        name=name,
+        policy=_policy(style, script),
+        style=style,
+        script=script,
+        translations=_as_script_text(encode(_translations())).decode(),
+        report=EVIDENCE_SLOT,
+    ).encode()
 
 
-def _join(paths: list[Path]) -> bytes:
-    # A browser turns CRLF into LF before it checks the policy's hashes.
-    return b"\n".join(path.read_bytes() for path in paths).replace(b"\r\n", b"\n")
+def _join(paths: list[Path]) -> str:
+    # Reading as text turns CRLF into LF, as a browser does before it checks the policy's hashes.
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
-def _policy(style: bytes, script: bytes) -> bytes:
+def _policy(style: str, script: str) -> str:
     """Allows the page's own style and script, and no request of any kind."""
-    hashes = tuple(base64.b64encode(hashlib.sha256(text).digest()) for text in (style, script))
+    hashes = (base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (style, script))
     return (
-        b"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
-        b"style-src 'sha256-%b'; script-src 'sha256-%b'" % hashes
+        "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
+        "style-src 'sha256-{}'; script-src 'sha256-{}'".format(*hashes)
     )
 
 
@@ -54,10 +62,14 @@ def _as_script_text(document: bytes) -> bytes:
     return document.replace(b"<", rb"\u003c")
 
 
+def _catalogs() -> list[Path]:
+    return sorted(TRANSLATIONS.glob("*/*.json"))
+
+
 def _translations() -> dict[str, dict[str, dict[str, str]]]:
     """For each language, the page's own words, and the sentences that Python code puts in reports."""
     languages: dict[str, dict[str, dict[str, str]]] = {}
-    for path in sorted(TRANSLATIONS.glob("*/*.json")):
+    for path in _catalogs():
         catalogs = languages.setdefault(path.parent.name, {"page": {}, "sentences": {}})
         catalogs["page" if path.name == PAGE_CATALOG else "sentences"].update(json.loads(path.read_bytes()))
     return languages

@@ -80,7 +80,7 @@ def _mutant(mutant: Mutant, source: str | None, prefix: str) -> dict[str, Any]:
 
 
 def _location(path: str, region: dict[str, int]) -> dict[str, Any]:
-    uri = quote(path.encode("utf-8", "surrogateescape"))
+    uri = quote(path, errors="backslashreplace")
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
 
 

@@ -3,6 +3,8 @@
 import struct
 import zlib
 
+from hypothesis import strategies as st
+
 from pytest_assertiva.evidence.mutants import Mutant, Mutation
 from pytest_assertiva.evidence.report import Coverage, FileCoverage, Finding, Gate, Import, Report, Revision
 from pytest_assertiva.evidence.run import Assertion, Attempt, Proof, Subtest, Test, Waiver
@@ -19,6 +21,24 @@ from pytest_assertiva.evidence.sections import (
     Table,
 )
 
+FRAGMENTS = [
+    "</script>",
+    "<!--",
+    "<b>",
+    "\x1b[2J",
+    "\n",
+    "\r",
+    "`",
+    "```",
+    "|",
+    "\\",
+    "[a](b)",
+    "*a*",
+    "# ",
+    "&lt;",
+    "漢",
+]
+ANY_TEXT = st.lists(st.sampled_from(FRAGMENTS) | st.text(st.characters(), max_size=4), max_size=8).map("".join)
 CART_PATH = "shop/cart.py"
 CART = '''\
 """Prices for a cart."""
@@ -193,3 +213,32 @@ def command_report(**fields):
         ],
     }
     return report(**base | fields)
+
+
+def saying_everywhere(text):
+    """The text is in each kind of place where users' words can be."""
+    blocks = [
+        Paragraph(text=text),
+        Table(columns=[text, "B"], rows=[[text, Cell(text=text, tone="bad")]]),
+        Code(text=text, path=text, line=1),
+        Diff(text=text),
+        Image.of(png(1, 1), text),
+        Command(text=text),
+    ]
+    words = dict.fromkeys(["rule", "test", "path", "message", "fix", "reproduce", "code"], text)
+    survivor = mutant(replacement=text, function=text, missing=text, tests=[text], path=text)
+    return report(
+        project=text,
+        command=text,
+        incomplete=[text],
+        environment={"Python": text},
+        headline=Headline(text=text, tone="bad"),
+        next_step=NextStep(text=text, command=text),
+        sections=[Section(title=text, summary=text, tone="bad", blocks=blocks)],
+        tests=[recorded(text, attempts=[Attempt(outcome="failed", failure=text)], markers=[text])],
+        findings=[finding(**words), finding(waived=text)],
+        mutation=Mutation(targets=[text], mutants=[survivor], notes=[text]),
+        gates=[Gate(on=text, failed=True, reason=text)],
+        imports=[Import(path=text, format=text, counts={"passed": 1})],
+        sources={CART_PATH: text},
+    )

@@ -76,7 +76,7 @@ function problem() {
  * @returns {Conclusion | undefined}
  */
 function sectionConclusion(tone) {
-  const [claim] = sectionClaims(tone);
+  const claim = sectionClaims(tone).find(([text]) => text);
   if (!claim) return;
   const [summary, id] = claim;
   return { tone, title: t("The suite is green, but something needs attention"), step: [el("a", { href: `#${id}` }, summary)] };

@@ -50,7 +50,7 @@ function findingGroup(title, meaning, findings) {
   /** @type {(finding: Finding) => string} */
   const textOf = ({ path, line, test, rule, message }) => `${path}:${line} ${test} ${rule} ${translated(message)}`;
   /** @type {(finding: Finding) => HTMLElement} */
-  const render = (finding) => findingRow(finding, finding === findings[0] && finding.level === "false-green");
+  const render = (finding) => findingRow(finding, finding === facts.findings("false-green")[0]);
   const label = t("Filter by file, test or rule");
   return findings.length > 0 && group(title, findings.length, meaning, filtered(label, findings, textOf, render));
 }
@@ -71,6 +71,7 @@ function findingRow(finding, startsOpen) {
       badge(provenance),
       finding.known && badge(t("In the baseline")),
       place(finding.path, finding.line),
+      finding.test && el("span", "mono", finding.test.split("::").slice(1).join("::")),
     ),
     finding.waived !== null && el("span", "meta", t("Waived: {reason}", { reason: finding.waived })),
   ];

@@ -12,11 +12,14 @@ const translations = embedded("translations");
 let language = "en";
 /** @type {Pattern[]} */
 let patterns = [];
+/** @type {Map<string, string>} */
+const alreadyTranslated = new Map();
 let numberFormat = new Intl.NumberFormat(language);
 
 /** @param {string} code */
 function useLanguage(code) {
   language = code;
+  alreadyTranslated.clear();
   numberFormat = new Intl.NumberFormat(code, { maximumFractionDigits: 2 });
   // The template with the most fixed text is the likeliest origin of a sentence that fits several.
   patterns = Object.entries(translations[code]?.sentences ?? {})
@@ -61,6 +64,14 @@ function fill(template, values) {
  * @returns {string}
  */
 function translated(text) {
+  if (!patterns.length) return text;
+  // A filter translates every row on each keystroke.
+  if (!alreadyTranslated.has(text)) alreadyTranslated.set(text, bySentence(text));
+  return alreadyTranslated.get(text) ?? text;
+}
+
+/** @param {string} text */
+function bySentence(text) {
   const sentences = text.split(/(?<=[.?!] )(?=[A-Z`])/);
   const each = sentences.length > 1 ? sentences.map((sentence) => byTemplate(sentence.trimEnd())) : [null];
   // Joined sentences can also fit the first one's template, with the rest taken for a value.

@@ -1,6 +1,7 @@
 // Puts the page together. The scripts share one scope, and this one comes last.
 
 const LANGUAGES = { en: "English", "pt-BR": "Português" };
+const SECTIONS_IN_MENU = 4;
 
 /**
  * A choice that the reader made before. Storage can be denied, for example in a sandboxed frame.
@@ -66,7 +67,9 @@ function themeSwitch() {
 /** @param {Child[]} sections */
 function masthead(sections) {
   const shown = new Set(sections.map((element) => element instanceof HTMLElement && element.id));
+  const added = audit.headline ? audit.sections.slice(0, SECTIONS_IN_MENU) : [];
   const links = Object.entries({
+    ...Object.fromEntries(added.map(({ title }, index) => [sectionId(index), prose(title)])),
     evidence: t("Evidence"),
     findings: t("Findings"),
     mutation: t("Mutation"),

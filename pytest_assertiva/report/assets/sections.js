@@ -7,9 +7,15 @@ const LINES_AT_ONCE = 200;
  * @returns {Claim[]}
  */
 function sectionClaims(tone) {
-  return audit.sections.flatMap(({ title, summary, tone: own }, index) =>
-    own === tone ? [/** @type {Claim} */ ([prose(summary || title), `section-${index + 1}`])] : [],
-  );
+  return audit.sections.map(({ title, summary, tone: own }, index) => [
+    own === tone && el("span", "", prose(title), summary && [": ", prose(summary)]),
+    sectionId(index),
+  ]);
+}
+
+/** @param {number} index */
+function sectionId(index) {
+  return `section-${index + 1}`;
 }
 
 /**
@@ -17,7 +23,7 @@ function sectionClaims(tone) {
  * @param {number} index
  */
 function addedSection({ title, summary, tone, blocks, folded }, index) {
-  const id = `section-${index + 1}`;
+  const id = sectionId(index);
   const content = () => [el("div", "blocks", blocks.map(block))];
   const body = folded ? el("div", "rows", drawer(id, t("Show the details"), null, content)) : content();
   const element = section(id, prose(title), summary && prose(summary), blocks.length > 0 && body);
@@ -42,7 +48,12 @@ function block(item) {
     case "diff":
       return paged(item.text.replace(/\r?\n$/, "").split(/\r?\n/), patchLine, LINES_AT_ONCE, plainFrame("code diff"));
     case "image":
-      return el("figure", "", el("img", { src: `data:image/png;base64,${item.png}`, alt: translated(item.alt) }));
+      return el(
+        "figure",
+        "",
+        el("figcaption", { "aria-hidden": "true" }, prose(item.alt)),
+        el("img", { src: `data:image/png;base64,${item.png}`, alt: translated(item.alt) }),
+      );
     case "command":
       return command(item.text);
   }
@@ -68,8 +79,8 @@ function patchLine(line) {
  */
 function table(columns, rows) {
   const titles = columns.map(translated);
-  /** @type {(cell: Cell) => HTMLElement} */
-  const shown = (cell) => (typeof cell === "string" ? prose(cell) : el("span", `badge ${cell.tone}`, prose(cell.text)));
+  /** @type {(cell: Cell) => Child} */
+  const shown = (cell) => (typeof cell === "string" ? cell && prose(cell) : el("span", `badge ${cell.tone}`, prose(cell.text)));
   /** @type {(row: Cell[]) => HTMLElement} */
   const render = (row) => el("tr", "", row.map((cell, at) => el("td", { "data-column": titles[at] ?? "" }, shown(cell))));
   /** @type {(row: Cell[]) => string} */
