@@ -62,6 +62,14 @@ def test_a_command_writes_its_own_fields_under_its_own_name(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == names
 
 
+def test_the_documented_hook_writes_markdown_and_sarif(project):
+    example = SCHEMA.with_name("report.md").read_text(encoding="utf-8").partition("```python")[2].partition("```")[0]
+    project.write({"conftest.py": example, "test_sum.py": "def test_sum():\n    assert sum([1, 2]) == 3\n"})
+    folder = project.run("--assertiva").folder
+    assert "- Tests: 1 passed." in (folder / "audit.md").read_text(encoding="utf-8")
+    assert json.loads((folder / "audit.sarif").read_bytes())["runs"][0]["invocations"][0]["executionSuccessful"]
+
+
 def test_mutants_of_an_earlier_run_do_not_linger(tmp_path):
     write_report(full_report(), tmp_path)
     write_report(report(), tmp_path)

@@ -119,14 +119,16 @@ def test_doubt_is_never_shown_as_a_pass(show, shown, conclusion):
 
 def test_mutants_and_proofs_are_shown(show):
     page = show(full_report())
-    statuses = ["1 Killed", "1 Timed out", "2 Survived", "1 Reached by no test", "1 Inconclusive", "1 Not run"]
+    statuses = ["Killed: 1", "Timed out: 1", "Survived: 2", "Reached by no test: 1", "Inconclusive: 1", "Not run: 1"]
     expect(page.locator("#mutation .tally li")).to_have_text(statuses)
     expect(page.locator("#mutation .group", has_text="whole body").locator(".title")).to_have_text(["remember"])
     card = page.locator("#mutation .card", has_text="boundary")
     expect(card.locator(".added code")).to_have_text("if quantity > BULK:  # a tenth off")
     replay = f"pytest --assertiva-replay={mutant().id} --assertiva-mutate=shop/cart.py"
     expect(card.locator(".command code")).to_have_text(replay)
-    expect(page.locator("#proof .tally li")).to_have_text(["30 Proven", "1 Crash-only", "1 Unproven", "1 Not tried"])
+    expect(page.locator("#proof .tally li")).to_have_text(
+        ["Proven: 30", "Crash-only: 1", "Unproven: 1", "Not tried: 1"]
+    )
     expect(page.locator("#proof .card")).to_contain_text("test_bulk")
 
 

@@ -5,7 +5,7 @@ const JSON_PIECE = 20000;
 function gatesSection() {
   const rows = audit.gates.map(({ on, failed, reason }) => {
     const verdict = failed ? badge(t("Failed"), "bad") : badge(t("Passed"), "good");
-    return el("div", "card", el("span", "meta", verdict, el("span", "mono title", on)), prose(reason));
+    return el("div", "card", el("span", "meta", verdict, el("span", "mono title", on)), reason && prose(reason));
   });
   return rows.length > 0 && section("gates", t("Gates"), "", el("div", "rows", rows));
 }

@@ -242,7 +242,7 @@ function bar(shares) {
 function tally(shares) {
   const present = shares.filter(([count]) => count > 0);
   const legend = present.map(([count, tone, label]) =>
-    el("li", tone, el("strong", "", numberFormat.format(count)), " ", label),
+    el("li", tone, `${label}: `, el("strong", "", numberFormat.format(count))),
   );
   return el("div", "tally", bar(present.map(([count, tone]) => [count, tone])), el("ul", "", legend));
 }

@@ -12,7 +12,8 @@ function overviewSection() {
     el("p", "context", el("strong", "", audit.project), context.map((part) => el("span", "", part))),
     el("h1", { id: "conclusion" }, title),
     audit.incomplete.length > 0 && el("div", "notice warn", bullets(audit.incomplete.map(prose))),
-    step.length > 0 && el("div", "next", el("h2", "", t("Next step")), el("p", "", step), nextCommand && command(nextCommand)),
+    step.length > 0 &&
+      el("div", "next", el("h2", "", t("Next step")), el("p", "", step), nextCommand && command(nextCommand)),
     el(
       "div",
       "columns",
