@@ -65,6 +65,8 @@ def build_run(events: Iterable[Mapping[str, Any]]) -> Run:
         _conclude(test)
     if not ended:
         incomplete.append(unfinished())
+    elif not tests:
+        incomplete.append(say("No test ran. Check the paths and filters on the command line."))
     elif not_run := sum(test["outcome"] == "not-run" for test in tests.values()):
         incomplete.append(say("{count} of {total} tests did not run.", count=not_run, total=len(tests)))
     parts = {"tests": list(tests.values()), "files": files, "effects": sorted(effects)}
@@ -83,7 +85,9 @@ def describe_fault(details: str) -> str:
 
 def _conclude(test: dict[str, Any]) -> None:
     outcomes = [attempt["outcome"] for attempt in test["attempts"]]
-    test["outcome"] = outcomes[-1] if outcomes else "not-run"
+    # A test can also run again without being retried, and then a later pass does not undo a failure.
+    final = [attempt["outcome"] for attempt in test["attempts"] if attempt.get("final")]
+    test["outcome"] = (final or outcomes or ["not-run"])[-1]
     test["flaky"] = test["outcome"] == "passed" and not {"failed", "error"}.isdisjoint(outcomes)
 
 

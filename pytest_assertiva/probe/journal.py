@@ -49,7 +49,7 @@ class Journal:
         try:
             self._file.writelines(_encode(event) + "\n" for event in events)
             self._file.flush()
-        except (OSError, ValueError):
+        except (OSError, TypeError, ValueError):
             pass  # The report is built from memory; the file only matters if this process dies.
 
     @pytest.hookimpl(trylast=True)
@@ -68,13 +68,25 @@ class Journal:
             self._write({"event": "lost-worker", "name": node.gateway.id})
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        try:
+            self._note_collection(report)
+        except Exception:
+            self._recorder.note_fault()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        try:
+            self._note_phase(report)
+        except Exception:
+            self._recorder.note_fault()
+
+    def _note_collection(self, report: pytest.CollectReport) -> None:
         # Every xdist worker collects, so the same file can be reported again.
         if not report.passed and report.nodeid not in self._uncollected:
             self._uncollected.add(report.nodeid)
             outcome = "error" if report.failed else "skipped"
             self._write({"event": "attempt", "test": report.nodeid, "outcome": outcome, "failure": _text_of(report)})
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+    def _note_phase(self, report: pytest.TestReport) -> None:
         key = (report.nodeid, getattr(report, "node", None))
         if report.when == "teardown" and report.passed and key not in self._open_attempts:
             return
@@ -95,7 +107,10 @@ class Journal:
             attempt["outcome"] = outcome
             if not report.passed:
                 attempt["failure"] = _text_of(report)
-        if report.when not in ("setup", "call") or str(report.outcome) == "rerun":
+        retried = str(report.outcome) == "rerun"
+        if retried or report.when not in ("setup", "call"):
+            if not retried and attempt["outcome"] in ("failed", "error"):
+                attempt["final"] = True
             self._write(self._open_attempts.pop(key))
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:

@@ -27,7 +27,7 @@ class Recorder:
         self.tests: list[Event] = []
         self._config = config
         self._faults: list[str] = []
-        self._loader = Loader(self.project, self.tally, config, self._note_fault)
+        self._loader = Loader(self.project, self.tally, config, self.note_fault)
         self._totals: dict[str, list[int]] = {}
         self._between_tests: set[str] = set()
         self._observation: Event = {}
@@ -66,7 +66,7 @@ class Recorder:
             self.tests = [describe_test(item, self.project) for item in session.items]
             self._collection = describe_collection(session, self._collected_files, self._all_items, self.project)
         except Exception:
-            self._note_fault()
+            self.note_fault()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
@@ -75,7 +75,7 @@ class Recorder:
             self._take_between_tests()
             self.tally.begin(item)
         except Exception:
-            self._note_fault()
+            self.note_fault()
         return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -96,7 +96,7 @@ class Recorder:
             try:
                 self._observe()
             except Exception:
-                self._note_fault()
+                self.note_fault()
         return report
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -107,8 +107,10 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         if hasattr(self._config, "workeroutput"):
-            first = getattr(self._config, "workerinput", {}).get("workerid") == "gw0"
-            self._config.workeroutput["assertiva"] = [*(self.tests if first else ()), *self.closing_events()]
+            # All workers know the same tests. The first describes them, and so does any that replaces a lost one.
+            worker = getattr(self._config, "workerinput", {})
+            silent = worker.get("workerid") in [f"gw{number}" for number in range(1, worker.get("workercount", 0))]
+            self._config.workeroutput["assertiva"] = [*(() if silent else self.tests), *self.closing_events()]
 
     def _observe(self) -> None:
         reach, turns = {}, {}
@@ -138,6 +140,14 @@ class Recorder:
 
     def closing_events(self) -> list[Event]:
         """What is known of the whole process, once its tests have run."""
+        events: list[Event] = []
+        try:
+            events = self._describe_process()
+        except Exception:
+            self.note_fault()
+        return events + [{"event": "fault", "message": fault} for fault in self._faults[:1]]
+
+    def _describe_process(self) -> list[Event]:
         self._take_between_tests()
         # A script that `runpy` or `exec` ran is in no module.
         scripts = [name for name in list(self.effects.executed) if name.endswith(".py") and exists(name)]
@@ -152,9 +162,9 @@ class Recorder:
                 | {"measured": path in self._loader.files and path not in self._loaded_too_early}
                 | dict(zip(("reached", "entered", "passed_over", "outside_tests"), masks, strict=True))
             )
-        return events + [{"event": "fault", "message": fault} for fault in self._faults[:1]]
+        return events
 
-    def _note_fault(self) -> None:
+    def note_fault(self) -> None:
         self._faults.append(traceback.format_exc())
 
 

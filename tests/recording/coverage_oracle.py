@@ -19,9 +19,9 @@ def figures_in(json_report):
         figures[path] = {
             "executed": executed,
             "missing": file["missing_lines"],
-            "branches": file["summary"]["num_branches"],
-            "branches_missed": file["summary"]["missing_branches"],
-            "partial": sorted({line for line, _ in file["missing_branches"]} & set(executed)),
+            "branches": file["summary"].get("num_branches"),
+            "branches_missed": file["summary"].get("missing_branches"),
+            "partial": sorted({line for line, _ in file.get("missing_branches", ())} & set(executed)),
         }
     return figures
 
