@@ -15,7 +15,7 @@ import pytest
 from pytest_assertiva import __version__
 from pytest_assertiva.checks.baseline import write_baseline
 from pytest_assertiva.checks.gates import judge
-from pytest_assertiva.checks.review import RULE_MODULES, settle
+from pytest_assertiva.checks.review import RULE_MODULES, settle, unjudged
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.events import build_run, describe_fault
@@ -44,7 +44,7 @@ def conclude(config: pytest.Config, events: Iterable[Mapping[str, Any]], setting
     with _contained(report):
         report.findings = settle(suite, findings)
     if config.option.assertiva_write_baseline and report.complete:
-        write_baseline(root / settings.baseline, report.findings)
+        write_baseline(root / settings.baseline, report.findings, keep=unjudged(suite))
         report.findings = settle(suite, findings)
     with _contained(report):
         report.sources = _sources(root, report)

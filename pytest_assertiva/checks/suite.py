@@ -1,14 +1,108 @@
 """What a rule sees."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
-from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.checks.cases import Case, Flaw, Use
+from pytest_assertiva.checks.flaws import flaws_of
+from pytest_assertiva.evidence.run import Run, Test
 from pytest_assertiva.settings import Settings
+from pytest_assertiva.source.fact_store import FactStore
+from pytest_assertiva.source.facts import FileFacts, Function
 
 
-@dataclass
 class Suite:
-    root: Path
-    run: Run
-    settings: Settings
+    """`unrun` names test files to judge from their code alone. Findings about them are `inferred`."""
+
+    def __init__(self, root: Path, run: Run, settings: Settings, unrun: Sequence[str] = ()) -> None:
+        self.root = root
+        self.run = run
+        self.settings = settings
+        self.unrun = unrun
+        self.store = FactStore(root)
+        self._flaws: dict[Case, list[tuple[Use, Flaw | None]]] = {}
+
+    def function_of(self, test: Test) -> Function | None:
+        """The facts about a test's code. None for a doctest, or a test that other code generated."""
+        facts = self.store.facts(test.path)
+        if not facts:
+            return None
+        name = test.name.rpartition("::")[2]
+        function = facts.function_at(test.line) if test.line else None
+        if function and (function.name == name or test.line in (function.line, function.name_line)):
+            return function if self.is_test_name(function.name) or function.name == name else None
+        # A decorator may hide where the function is.
+        qualified = test.name.partition("::")[2]
+        return next((found for found in reversed(facts.functions) if found.qualified_name == qualified), None)
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """The green tests, each with all its parameters."""
+        by_name: dict[str, list[Test]] = {}
+        for test in self.run.tests:
+            by_name.setdefault(test.name, []).append(test)
+        collection = self.run.collection
+        left_out = {Test(id=name).name for name in collection.deselected}
+        whole_files = set(collection.whole_files)
+        cases = []
+        for name, tests in by_name.items():
+            passed = [test for test in tests if test.outcome == "passed"]
+            if not passed or not all(test.attempts and test.attempts[-1].observed for test in passed):
+                continue
+            if self.is_measured(passed[0].path) and (function := self.function_of(passed[0])):
+                all_chosen = name not in left_out and (tests[0].id == name or tests[0].path in whole_files)
+                partly = any(part.outcome != "passed" for test in passed for part in test.attempts[-1].subtests)
+                whole = all_chosen and len(passed) == len(tests) and not partly
+                cases.append(Case(name, passed[0].path, function, self.store, tests, whole))
+        return [*cases, *self._unrun_cases()]
+
+    def _unrun_cases(self) -> Iterator[Case]:
+        for path in self.unrun:
+            facts = self.store.facts(path)
+            for function in facts.functions if facts else ():
+                if self.is_test_name(function.name) and "fixture" not in function.decorators:
+                    yield Case(f"{path}::{function.qualified_name}", path, function, self.store)
+
+    def is_measured(self, path: str) -> bool:
+        file = self.run.files.get(path)
+        return bool(file and file.measured and file.role == "test")
+
+    def is_test_name(self, name: str) -> bool:
+        return fits(name, self.run.collection.function_patterns or ["test"])
+
+    def judged(self, case: Case) -> list[tuple[Use, Flaw | None]]:
+        """Each check that a test relies on, and why it cannot fail the test, if so."""
+        if case not in self._flaws:
+            self._flaws[case] = flaws_of(case)
+        return self._flaws[case]
+
+    @cached_property
+    def test_files(self) -> dict[str, FileFacts]:
+        paths = [*(path for path, file in self.run.files.items() if file.role == "test"), *self.unrun]
+        return {path: facts for path in paths if (facts := self.store.facts(path))}
+
+    @cached_property
+    def definitions(self) -> dict[str, list[tuple[str, Function]]]:
+        """The helpers and fixtures among the tests, by their name and by that of their class."""
+        found: dict[str, list[tuple[str, Function]]] = {}
+        for path, facts in self.test_files.items():
+            for function in facts.functions:
+                if not self.is_test_name(function.name):
+                    for name in filter(None, (function.name, function.owner)):
+                        found.setdefault(name, []).append((path, function))
+        return found
+
+    def reached(self, path: str, line: int) -> bool:
+        """Whether a statement ran at any time in the run."""
+        return bool(self._reach.get(path, 0) >> line & 1)
+
+    @cached_property
+    def _reach(self) -> dict[str, int]:
+        return {path: int(file.reached, 16) for path, file in self.run.files.items()}
+
+
+def fits(name: str, patterns: Sequence[str]) -> bool:
+    """As pytest matches names: by prefix, or as a glob."""
+    return any(name.startswith(pattern) or fnmatchcase(name, pattern) for pattern in patterns)

@@ -22,6 +22,7 @@ class Raised(Record):
         description="`source` if it passed through the code under test, else where it began."
     )
     mistake: bool = Field(default=False, description="It is the kind that a typo or a wrong call causes.")
+    end: tuple[int, int] | None = Field(default=None, description="Where the block's own failing expression ends.")
 
 
 class Assertion(Record):
@@ -36,7 +37,7 @@ class Assertion(Record):
     phase: Literal["setup", "call", "teardown"] = "call"
     traits: list[str] = Field(default_factory=list, description="What held of its values on every run.")
     via: list[tuple[str, int]] = Field(default_factory=list, description="Project callers, innermost first.")
-    thread: Literal["thread", "pool"] | None = Field(
+    thread: Literal["thread", "pool", "task"] | None = Field(
         default=None, description="Set when a failure would not reach the runner by itself."
     )
     raised: Raised | None = None

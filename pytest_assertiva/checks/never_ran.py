@@ -1,0 +1,151 @@
+"""Checks in a green test that did not run in any of its cases."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from pytest_assertiva.checks.cases import Case, Flaw
+from pytest_assertiva.checks.suite import Suite
+from pytest_assertiva.evidence.report import Finding, Level
+from pytest_assertiva.source.facts import Call, Check, Guard
+from pytest_assertiva.wording import say
+
+RULE = "assertion-never-ran"
+
+
+def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
+    # A test that classes inherit is one piece of code, and each class is a case of it.
+    sharing: dict[int, list[Case]] = {}
+    for case in suite.cases:
+        if case.tests:
+            sharing.setdefault(id(case.function), []).append(case)
+    not_green = {(test.path, test.line) for test in suite.run.tests if test.outcome != "passed"}
+    left_out = {name.partition("[")[0].rpartition("::")[2] for name in suite.run.collection.deselected}
+    for cases in sharing.values():
+        case = cases[0]
+        inherited = case.name.partition("::")[2] != case.function.qualified_name
+        if not all(each.whole for each in cases) or (case.path, case.tests[0].line) in not_green:
+            continue
+        if not (inherited and case.function.name in left_out):
+            yield from _idle_checks(suite, cases)
+            yield from _idle_steps(suite, case)
+
+
+def _idle_checks(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
+    case = cases[0]
+    ran = {line for each in cases for use in each.uses for path, line in use.route if path == case.path}
+    helper_calls = [call for call in case.function.calls if call.stands_alone and _is_helper_call(suite, case, call)]
+    helper_checks = [Check("helper", call.line, 0, call.end[0], guards=call.guards) for call in helper_calls]
+    for check in (*case.function.checks, *helper_checks):
+        if check.form == "tripwire" or not ran.isdisjoint(range(check.line, check.end_line + 1)):
+            continue
+        # A helper or a mock that is named like a check was called, and checked nothing.
+        if check.kind != "assert" and _was_evaluated(suite, case, check):
+            continue
+        if verdict := _verdict(suite, case, check, ran):
+            yield case.finding(Flaw(RULE, *verdict[1:]), check.line, verdict[0])
+
+
+def _was_evaluated(suite: Suite, case: Case, check: Check) -> bool:
+    if any((case.path, call.end) in case.callees for call in case.function.calls if call.line == check.line):
+        return True
+    return suite.reached(case.path, check.line) and all(guard.line != check.line for guard in check.guards)
+
+
+def _is_helper_call(suite: Suite, case: Case, call: Call) -> bool:
+    for path, helper in suite.definitions.get(call.name, ()):
+        if any(check.form != "tripwire" and not check.guards for check in helper.checks):
+            owners = ("self",) if helper.owner else ("", PurePosixPath(path).stem)
+            if call.owner in owners and (path == case.path or not helper.owner):
+                return True
+    return False
+
+
+def _verdict(suite: Suite, case: Case, check: Check, ran: set[int]) -> tuple[Level, str, str] | None:
+    function = case.function
+    if not suite.reached(case.path, function.body_line):
+        if not function.lazy or case.has_child_process:
+            return None
+        return (
+            "false-green",
+            say("The body of this test never ran: it was neither awaited nor iterated."),
+            say("Run it with a runner for async tests, or remove the `yield`."),
+        )
+    guard = max(
+        (guard for guard in check.guards if suite.reached(case.path, guard.line)),
+        key=lambda guard: (guard.line, guard.kind != "exit"),
+        default=None,
+    )
+    if guard is None or guard.environmental or guard.kind == "retry":
+        return None
+    if not ran.isdisjoint(range(guard.alternatives[0], guard.alternatives[1] + 1)):
+        return None
+    if guard.kind == "handler" and ran:
+        return None
+    level: Level = "false-green"
+    if guard.kind == "callback":
+        unused = any(scope.unused and scope.name == guard.name for scope in function.scopes)
+        if case.has_child_process or (unused and suite.is_test_name(guard.name)):
+            return None
+        level = "false-green" if unused or not ran else "weak"
+    elif guard.kind == "loop" and check.negative:
+        level = "weak"
+    elif "fork" in case.effects:
+        return None
+    return level, *_explanation(guard)
+
+
+def _explanation(guard: Guard) -> tuple[str, str]:
+    line = guard.line
+    match guard.kind:
+        case "loop":
+            return (
+                say("This check never ran: the loop at line {line} had no items.", line=line),
+                say("Assert first that there are items, and give the test some."),
+            )
+        case "callback":
+            return (
+                say("This check never ran: nothing called the function at line {line}.", line=line),
+                say("Record the calls, and check the record in the test itself."),
+            )
+        case "expects":
+            return (
+                say("This check never ran: the exception expected at line {line} came first.", line=line),
+                say("Move the check below the block."),
+            )
+        case "handler":
+            return (
+                say("This check never ran: the code at line {line} raised no exception.", line=line),
+                say("Use pytest.raises, or fail after the call."),
+            )
+        case "exit":
+            return (
+                say("This check never ran: the test left its path at line {line} or soon after.", line=line),
+                say("Remove the early exit, or skip the test with a reason."),
+            )
+    return (
+        say("This check never ran: no case took its side of the condition at line {line}.", line=line),
+        say("Add a case that reaches it, or remove the condition."),
+    )
+
+
+def _idle_steps(suite: Suite, case: Case) -> Iterator[Finding]:
+    """Calls that share a block which expects an exception, and that an earlier one kept from running."""
+    for use in case.uses:
+        steps = use.check.steps
+        raised = use.assertion.raised if use.assertion else None
+        if use.function is not case.function or not raised or len(steps) < 2 or suite.reached(case.path, steps[-1][0]):
+            continue
+        calls = {call.line: call for call in reversed(case.function.calls) if call.stands_alone}
+        failed = next((calls.get(first) for first, last in steps if first <= raised.line <= last), None)
+        skipped = calls.get(steps[-1][0])
+        if skipped is None or any(check.line == skipped.line for check in case.function.checks):
+            continue
+        is_second_case = failed is not None and failed.name == skipped.name
+        is_own_error = raised.origin == "test" and raised.end is not None and not raised.mistake and failed is None
+        flaw = Flaw(
+            RULE,
+            say("This call never ran: line {line} had already raised the expected exception.", line=raised.line),
+            say("Give each call that should fail a block of its own."),
+        )
+        certain = is_own_error or (is_second_case and not suite.reached(case.path, steps[1][0]))
+        yield case.finding(flaw, skipped.line, "false-green" if certain else "weak")

@@ -1,0 +1,73 @@
+"""Follows a failure from a check towards the runner, to see whether it would arrive."""
+
+from pytest_assertiva.checks.cases import Case, Flaw, Use
+from pytest_assertiva.source.facts import Catcher
+from pytest_assertiva.wording import say
+
+
+def swallowed(case: Case, use: Use) -> Flaw | None:
+    if use.function is None:
+        return None
+    for path, line in use.route:
+        facts = case.store.facts(path)
+        function = facts.function_at(line) if facts else None
+        if function is None:
+            return None
+        scope = function.scope_at(line)
+        around = [
+            catcher
+            for catcher in function.catchers
+            if catcher.lines[0] <= line <= catcher.lines[1]
+            and catcher.scope == (scope.lines[0] if scope else function.line)
+        ]
+        for catcher in sorted(around, key=lambda catcher: -catcher.lines[0]):
+            if catcher.errors_only and "cut-short" not in use.traits:
+                continue
+            if catcher.everything or not use.check.thrown_by_runner:
+                return _caught(case, use, catcher, path, in_helper=function is not case.function)
+    return _lost(case, use)
+
+
+def _is_noticed(case: Case, use: Use) -> bool:
+    """Whether the failure would keep something from happening that another check may look at."""
+    others = (other for other in case.uses if other.route[-1] != use.route[-1] or other.check is not use.check)
+    callers = len(use.route) > 1 and bool(use.assertion and use.assertion.thread)
+    return (use.check.has_sequel or callers) and any(_is_direct(case, other) for other in others)
+
+
+def _is_direct(case: Case, use: Use) -> bool:
+    if use.assertion and use.assertion.thread:
+        return False
+    return use.function is not case.function or case.function.scope_at(use.check.line) is None
+
+
+def _caught(case: Case, use: Use, catcher: Catcher, path: str, in_helper: bool) -> Flaw | None:
+    if catcher.action != "swallows":
+        return None
+    in_callback = use.function is not None and use.function.scope_at(use.check.line) is not None
+    if in_helper and in_callback and _is_noticed(case, use):
+        return None
+    if catcher.errors_only:
+        message = say("An error cut this check short, and {path}:{line} hid the error.", path=path, line=catcher.line)
+    elif use.assertion and use.assertion.failures and use.check.form != "tripwire":
+        message = say("This check failed, and {path}:{line} hid the failure.", path=path, line=catcher.line)
+    else:
+        message = say("If this check fails, {path}:{line} hides the failure.", path=path, line=catcher.line)
+    return Flaw("swallowed-failure", message, say("Move the check out of that block, or let the failure through."))
+
+
+def _lost(case: Case, use: Use) -> Flaw | None:
+    thread = use.assertion.thread if use.assertion else None
+    if thread is None or _is_noticed(case, use):
+        return None
+    if thread != "thread":
+        places = ((case.store.facts(path), line) for path, line in use.route)
+        functions = ((facts.function_at(line), line) for facts, line in places if facts)
+        names = {(function.scope_at(line) or function).name for function, line in functions if function}
+        if names.isdisjoint(case.function.detached):
+            return None
+    return Flaw(
+        "swallowed-failure",
+        say("This check runs in a thread or task whose failure never reaches the test."),
+        say("Bring the result back and check it in the test, or read it from a future."),
+    )

@@ -1,0 +1,256 @@
+"""What the expression in a Python check claims, and whether it could be false."""
+
+import ast
+import re
+
+from pytest_assertiva.probe.tap_shapes import every_item, last_name
+from pytest_assertiva.source.facts import Certainty, Check, Form, Place
+from pytest_assertiva.source.python_names import BUILTINS, Names, dotted, end_of, is_literal, root_of
+
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_NEGATIVE = (ast.NotEq, ast.NotIn, ast.IsNot)
+_OPPOSITES = ({ast.Eq, ast.NotEq}, {ast.Is, ast.IsNot}, {ast.In, ast.NotIn})
+_STATUS = frozenset({"status_code", "returncode", "exit_code"})
+_MOCK_RECORD = re.compile(r"call|await|mock_calls|method_calls")
+_EXPECTED = re.compile(r"expected|want", re.IGNORECASE)
+_HUGE = 1_000_000
+
+
+def describe_claim(check: Check, claim: ast.expr, message: ast.expr | None, names: Names) -> None:
+    check.always = _certainty(claim, names) or _misplaced_expectation(claim, message, names)
+    check.form = _form(claim, names)
+    check.negative = _is_negative(claim)
+    check.over_items = every_item(claim) is not None
+    value = claim.left if isinstance(claim, ast.Compare) else claim
+    if check.form in ("truth", "exists") or check.negative:
+        check.subject = last_name(value)
+        check.of_call = isinstance(names.resolve(value), ast.Call)
+    sides = operands_of(claim)
+    check.suppliers = _suppliers(sides, names)
+    check.reads_stub = _reads_stub(sides, names)
+    match claim:
+        case ast.Compare(left=left, ops=[ast.Eq() | ast.Is() | ast.LtE() | ast.GtE() as op], comparators=[right]):
+            _describe_sides(check, left, op, _unwrapped(right), names)
+    if not check.always and _is_loose(claim):
+        check.suspicion = "loose-bound"
+
+
+def operands_of(claim: ast.expr) -> list[ast.expr]:
+    match claim:
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            return operands_of(operand)
+        case ast.Compare(left=left, comparators=others):
+            return [left, *map(_unwrapped, others)]
+    return [claim]
+
+
+def _unwrapped(node: ast.expr) -> ast.expr:
+    return node.args[0] if isinstance(node, ast.Call) and last_name(node) == "approx" and node.args else node
+
+
+def _same(left: ast.expr, right: ast.expr) -> bool:
+    return type(left) is type(right) and last_name(left) == last_name(right) and ast.dump(left) == ast.dump(right)
+
+
+def _certainty(claim: ast.expr, names: Names) -> Certainty | None:
+    """For a check that passed: what passes without looking at anything, passes always."""
+    match claim:
+        case ast.Tuple(elts=[_, *_]) | ast.List(elts=[_, *_]) if not isinstance(claim.elts[0], ast.Starred):
+            return "tuple"
+        case ast.GeneratorExp():
+            return "generator"
+        case ast.Call(func=ast.Name(id="all" | "any"), args=[ast.GeneratorExp(elt=ast.GeneratorExp())]):
+            return "generator"
+        case ast.Lambda():
+            return "constant"
+        case ast.JoinedStr(values=parts) if any(isinstance(part, ast.Constant) for part in parts):
+            return "constant"
+        case ast.BoolOp(op=ast.Or(), values=values):
+            always = any(_is_true(value, names) for value in values)
+            return "alternative" if always or _covers_both_ways(values) else None
+        case ast.Call(func=ast.Name(id="isinstance"), args=[_, ast.Name(id="object")]):
+            return "bound"
+        case ast.Call(func=ast.Attribute(attr="startswith" | "endswith"), args=[ast.Constant(value="")]):
+            return "bound"
+        case ast.Compare(left=left, ops=[op], comparators=[right]) if _is_no_bound(left, op, right, names):
+            return "bound"
+    # A name that is given a list may have been filled since.
+    fixed = (is_literal(side) or isinstance(names.resolve(side), ast.Constant) for side in operands_of(claim))
+    return "constant" if all(fixed) else None
+
+
+def _is_true(value: ast.expr, names: Names) -> bool:
+    if isinstance(value, ast.Constant):
+        return bool(value.value)
+    return _certainty(value, names) not in (None, "constant")
+
+
+def _covers_both_ways(values: list[ast.expr]) -> bool:
+    match values:
+        case [first, ast.UnaryOp(op=ast.Not(), operand=second)] | [ast.UnaryOp(op=ast.Not(), operand=first), second]:
+            return _same(first, second)
+        case [ast.Compare(ops=[one]) as first, ast.Compare(ops=[other]) as second]:
+            alike = all(map(_same, operands_of(first), operands_of(second)))
+            return alike and {type(one), type(other)} in _OPPOSITES
+    return False
+
+
+def _number(node: ast.expr) -> float | None:
+    match node:
+        case ast.Constant(value=int() | float() as value):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as value)):
+            return -value
+    return None
+
+
+def _is_no_bound(left: ast.expr, op: ast.cmpop, right: ast.expr, names: Names) -> bool:
+    if isinstance(op, ast.Lt | ast.LtE):
+        left, right = right, left
+    size, limit = names.resolve(left), _number(right)
+    if limit is None or not isinstance(op, _ORDERINGS):
+        return False
+    is_size = isinstance(size, ast.Call) and dotted(size.func) in ("len", "abs")
+    is_size = is_size or (isinstance(size, ast.Attribute) and size.attr in ("call_count", "await_count"))
+    return is_size and (limit < 0 or (limit == 0 and isinstance(op, ast.GtE | ast.LtE)))
+
+
+def _misplaced_expectation(claim: ast.expr, message: ast.expr | None, names: Names) -> Certainty | None:
+    """`assertTrue(total, 5)`: the expected value stands where the message belongs."""
+    if message is None or not isinstance(claim, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
+        return None
+    if isinstance(message, ast.Name):
+        is_value = not isinstance(claim, ast.Call) and not _is_text(names.resolve(message))
+        return "message" if is_value and _EXPECTED.fullmatch(message.id) else None
+    is_flag = isinstance(message, ast.Constant) and (message.value is None or message.value is True)
+    return "message" if is_literal(message) and not is_flag and not _is_text(message) else None
+
+
+def _is_text(node: ast.expr) -> bool:
+    return any(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in _joined(node))
+
+
+def _joined(node: ast.expr) -> list[ast.expr]:
+    return [*_joined(node.left), *_joined(node.right)] if isinstance(node, ast.BinOp) else [node]
+
+
+def _form(claim: ast.expr, names: Names) -> Form:
+    match claim:
+        case ast.Compare(ops=[ast.IsNot() | ast.NotEq()], comparators=[ast.Constant(value=None)]):
+            return "exists"
+        case ast.Call(func=ast.Name(id="hasattr" | "callable")):
+            return "exists"
+        case ast.Compare(left=ast.Call(func=ast.Name(id="len")), ops=[ast.Gt()], comparators=[ast.Constant(value=0)]):
+            return "exists"
+        case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+            if any(last_name(root_of(side)).startswith("snapshot") for side in (left, right)):
+                return "snapshot"
+            # A refusal's status is the whole of what it has to say.
+            succeeded = _number(right) in (0, 200) or last_name(right) in ("OK", "HTTP_200_OK")
+            return "status" if succeeded and last_name(names.resolve(left)) in _STATUS else "value"
+    return "truth" if isinstance(claim, ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.Await) else "value"
+
+
+def _is_negative(claim: ast.expr) -> bool:
+    if items := every_item(claim):
+        return _is_negative(items.elt)
+    if isinstance(claim, ast.Compare):
+        return isinstance(claim.ops[0], _NEGATIVE) and not _is_none(claim.comparators[0])
+    return isinstance(claim, ast.UnaryOp) and isinstance(claim.op, ast.Not)
+
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _is_loose(claim: ast.expr) -> bool:
+    match claim:
+        case ast.Compare(ops=[ast.In()], comparators=[ast.Tuple(elts=parts) | ast.List(elts=parts) | ast.Set(parts)]):
+            return {True, False} <= {part.value for part in parts if isinstance(part, ast.Constant)}
+        case ast.Compare(left=left, ops=[op], comparators=[right]) if isinstance(op, _ORDERINGS):
+            low, high = (left, right) if isinstance(op, ast.Lt | ast.LtE) else (right, left)
+            floor, ceiling = _number(low), _number(high)
+            if floor is not None:
+                return floor < 0 or (floor == 0 and isinstance(op, ast.LtE | ast.GtE))
+            return (ceiling or 0) >= _HUGE or last_name(high) in ("inf", "maxsize")
+    return False
+
+
+def _describe_sides(check: Check, left: ast.expr, op: ast.cmpop, right: ast.expr, names: Names) -> None:
+    if is_literal(left) or is_literal(right):
+        return
+    first, second = names.resolve(left), names.resolve(right)
+    has_call = any(isinstance(part, ast.Call) and dotted(part.func) != "len" for part in ast.walk(first))
+    if first is second or (_same(left, right) and not has_call):
+        # `a.b is a.b` is how a cached property is tested.
+        if not isinstance(op, ast.Is) or isinstance(left, ast.Name):
+            check.mirrored = "itself"
+    elif isinstance(op, ast.Eq) and _is_saved(left, right, names):
+        check.mirrored = "saved"
+    elif isinstance(op, ast.Eq) and has_call and _same(left, right):
+        check.mirrored = "repeated"
+    if isinstance(op, ast.Eq) and _share_subject(left, right, names):
+        check.suspicion = "same-subject"
+
+
+def _is_saved(left: ast.expr, right: ast.expr, names: Names) -> bool:
+    """Whether one side was read from the same place as the other, before something else was done."""
+    first, second = names.resolve(left), names.resolve(right)
+    if not _same(first, second) or isinstance(first, ast.Name) or is_literal(first):
+        return False
+    earlier, later = sorted((first, second), key=end_of)
+    return any(end_of(earlier) < end_of(call) < (later.lineno, 0) for call in names.calls)
+
+
+def _share_subject(left: ast.expr, right: ast.expr, names: Names) -> bool:
+    def subjects(side: ast.expr) -> list[ast.Call]:
+        calls = (part for part in names.feeding(side) if isinstance(part, ast.Call))
+        return [call for call in calls if last_name(call)[:1].islower() and dotted(call.func) not in BUILTINS]
+
+    ours = subjects(left)
+    theirs = subjects(right) if ours else []
+    if not theirs or ours[0] in theirs or theirs[0] in ours:
+        return False
+    if last_name(ours[0]) not in map(last_name, theirs):
+        return False
+    # A value that is read before and after an action is no expected value.
+    return not _is_saved(left, right, names)
+
+
+def _suppliers(sides: list[ast.expr], names: Names) -> tuple[Place, ...]:
+    places = []
+    for side in sides:
+        value = names.resolve(side)
+        if is_literal(value):
+            continue
+        supplier = names.origin(side)
+        if not isinstance(supplier, ast.Call):
+            return ()
+        # What a mock returned may since have been changed by other code.
+        if value is not supplier and not isinstance(value, ast.Await):
+            later = (call for call in names.calls if end_of(supplier) < end_of(call) < (side.lineno, 0))
+            if not all(last_name(call).startswith("assert") for call in later):
+                return ()
+        places.append(end_of(supplier))
+    return tuple(places)
+
+
+def _reads_stub(sides: list[ast.expr], names: Names) -> bool:
+    read = [side for side in sides if not is_literal(names.resolve(side))]
+    return bool(read) and all(_is_stub(names.resolve(side), names) for side in read)
+
+
+def _is_stub(value: ast.expr, names: Names) -> bool:
+    while isinstance(value, ast.Subscript):
+        value = value.value
+    path = dotted(value)
+    root, *attributes = path.split(".")
+    if not attributes or any(map(_MOCK_RECORD.match, attributes)):
+        return False
+    if attributes[-1] == "return_value":
+        return path in names.stored_paths or _configures_return(names.values.get(root))
+    return names.is_private_mock(root)
+
+
+def _configures_return(made: ast.expr | None) -> bool:
+    return isinstance(made, ast.Call) and any(keyword.arg == "return_value" for keyword in made.keywords)
