@@ -3,8 +3,10 @@
     python benchmarks/recording.py WORK_FOLDER [--python PATH] [--only NAME ...] [--rounds N] [--clock cpu]
 
 Each round runs every mode once, so that a drift in the machine's speed touches them all. Figures are medians.
+"No caches" is a fresh checkout: both sides start without the project's bytecode, and ours without its own cache.
 """
 
+import operator
 import re
 import shutil
 import sys
@@ -15,7 +17,7 @@ from projects import Project, Timed, chosen_projects, command_line
 # semver's own options turn pytest-cov on, which would slow the plain run and flatter every ratio.
 _WITHOUT_COVERAGE = ("-q", "--no-cov")
 _WITHOUT_US = ("-p", "no:assertiva")
-_COLD = "first run"
+_COLD_PLAIN, _COLD = "plain, no caches", "--assertiva, no caches"
 # pytest and pluggy are loaded first, as they are in any run.
 _TIME_UNUSED = """
 import time, pytest
@@ -28,13 +30,15 @@ print((time.perf_counter() - start) * 1000)
 
 
 def modes_of(project: Project) -> dict[str, tuple[str, ...]]:
+    plain = (*_WITHOUT_COVERAGE, *_WITHOUT_US)
     recording = (*_WITHOUT_COVERAGE, "--assertiva")
     return {
-        "plain": (*_WITHOUT_COVERAGE, *_WITHOUT_US),
+        "plain": plain,
         "unused": _WITHOUT_COVERAGE,
-        _COLD: recording,
         "--assertiva": recording,
         "--cov-context=test": ("-q", *_WITHOUT_US, f"--cov={project.name}", "--cov-context=test"),
+        _COLD: recording,
+        _COLD_PLAIN: plain,  # Last, because it writes the bytecode that the next round needs.
     }
 
 
@@ -52,12 +56,19 @@ def measure(project: Project, rounds: int, clock: str) -> dict[str, float]:
     for _ in range(rounds):
         for mode, arguments in modes.items():
             if mode == _COLD:
-                shutil.rmtree(project.home, ignore_errors=True)
+                shutil.rmtree(project.home)
+            if mode in (_COLD, _COLD_PLAIN):
+                for folder in list(project.root.rglob("__pycache__")):
+                    shutil.rmtree(folder)
             run = project.pytest(*arguments)
             if outcomes_of(run) != expected:
                 sys.exit(f"{project.name}, {mode}: {outcomes_of(run)}, but plain pytest has {expected}.")
             times[mode].append(getattr(run, clock))
-    ratios = {mode: median(t / plain for t, plain in zip(times[mode], times["plain"], strict=True)) for mode in modes}
+    ratios = {
+        mode: median(map(operator.truediv, times[mode], times[_COLD_PLAIN if mode == _COLD else "plain"]))
+        for mode in modes
+        if mode != _COLD_PLAIN
+    }
     loading = median(float(project.run("-c", _TIME_UNUSED).output) for _ in range(rounds))
     return ratios | {"plain": median(times["plain"]), "loading unused (ms)": loading}
 

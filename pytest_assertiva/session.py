@@ -13,6 +13,7 @@ import pytest
 
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.home import write_atomically
+from pytest_assertiva.probe.bulk import rare_collections
 from pytest_assertiva.probe.journal import Journal
 from pytest_assertiva.probe.recorder import Recorder
 from pytest_assertiva.settings import Settings, load_settings
@@ -110,9 +111,10 @@ class AssertivaSession:
         try:
             self._journal.close()
             self._recorder.stop()
-            from pytest_assertiva.conclusion import conclude
+            with rare_collections():
+                from pytest_assertiva.conclusion import conclude
 
-            self._report = conclude(self._config, self._journal.events, self._settings, self._directory)
+                self._report = conclude(self._config, self._journal.events, self._settings, self._directory)
             failed = any(gate.failed for gate in self._report.gates)
         except (Exception, KeyboardInterrupt) as error:
             cause = str(error) if isinstance(error, Refusal | OSError) else traceback.format_exc()
@@ -134,3 +136,10 @@ class AssertivaSession:
             width = self._config.get_terminal_writer().fullwidth
             for text, tone in summary_lines(self._report, self._directory, width):
                 terminalreporter.line(text, **_TONES.get(tone, {}))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_unconfigure(self) -> None:
+        # pytest ends with several full garbage collections, each of which would walk the whole record.
+        self._report = None
+        if self._journal:
+            self._journal.events.clear()

@@ -20,12 +20,19 @@ def read_events(file: Path) -> Iterator[dict[str, Any]]:
             try:
                 if line.strip():
                     yield json.loads(line)
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 if line.endswith(b"\n"):
                     raise Refusal(f"{file}:{number} is not JSON: {error}. Record the run again.") from None
 
 
 def build_run(events: Iterable[Mapping[str, Any]]) -> Run:
+    try:
+        return _assemble(events)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise Refusal(f"An event has a missing or wrong field: {error}. Record the run again.") from error
+
+
+def _assemble(events: Iterable[Mapping[str, Any]]) -> Run:
     run: dict[str, Any] = {}
     tests: dict[str, dict[str, Any]] = {}
     files: dict[str, dict[str, Any]] = {}

@@ -14,7 +14,7 @@ from pytest_assertiva.probe.recorder import Event, Recorder
 
 EVENTS_VERSION = 1
 _FAILURE_LIMIT = 4000
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Journal:
@@ -102,7 +102,8 @@ class Journal:
                 attempt.update(outcome="failed", failure=failure)
             return
         attempt["duration"] += report.duration
-        attempt.update(getattr(report, "assertiva", {}))
+        # Taken off the report, which pytest keeps to the end.
+        attempt.update(vars(report).pop("assertiva", {}))
         if attempt["outcome"] not in ("failed", "error") and (report.when == "call" or not report.passed):
             attempt["outcome"] = outcome
             if not report.passed:

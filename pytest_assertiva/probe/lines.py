@@ -1,54 +1,81 @@
 """Marks which statements run and which way each branch goes.
 
-Every probe is `MARKS[n] = 49`, where MARKS is a constant of the compiled code. Nothing is added to a module's
-globals, no tracer is taken from coverage.py or a debugger, and a probe has the line of the statement that it marks.
+Every probe is `MARKS.r12 = "r12"`, where MARKS is a constant of the compiled code and the name tells what happened
+on which line. Filling a slot is the cheapest write that Python has, a quarter of the cost of a write to an array.
+Nothing is added to a module's globals, no tracer is taken from coverage.py or a debugger, and a probe has the line of
+the statement that it marks.
 """
 
 import ast
+import functools
 import sys
+from collections.abc import Iterable, Sequence
+from gc import get_referents
+from itertools import repeat
 from typing import Any
 
 PLACEHOLDER = "<assertiva line marks>"
 _RAN, _ENTERED, _PASSED_OVER = range(3)
-_SET = ord("1")
+_LETTERS = "rep"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (ast.Module, ast.ClassDef, *_FUNCTIONS)
 _ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
 
 
-class Marks(bytearray):
-    """Three sets of lines, as the digits of one binary number."""
-
-    def __init__(self, line_count: int) -> None:
-        self._width = line_count + 1
-        self._blank = b"0" * (3 * self._width)
-        super().__init__(self._blank)
-
-    # Code objects are hashed and compared through their constants, and cloudpickle pickles them.
-    __hash__ = object.__hash__  # type: ignore[assignment]
-    __eq__ = object.__eq__
+class _Slots:
+    __slots__ = ()
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return Marks, (self._width - 1,)
+        # cloudpickle pickles a function's constants. Any hashable object that takes attributes will do over there.
+        return Exception, ()
+
+
+class Marks:
+    """What the probes of one file have written."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.slots: object = type("Marks", (_Slots,), {"__slots__": tuple(names)})()
 
     def take(self) -> tuple[int, int, int] | None:
         """The lines run, entered and passed over since the last call, as bit masks."""
-        if _SET not in self:
+        # This reads every filled slot in one step. A slot that another thread fills later stays for the next call.
+        filled = get_referents(self.slots)
+        if len(filled) == 1:
             return None
-        # No call between the two steps, so no other thread can set a mark that is then lost.
-        digits, self[:] = self[:], self._blank
-        number = int(digits, 2)
-        every_line = (1 << self._width) - 1
-        return number & every_line, number >> self._width & every_line, number >> 2 * self._width
+        filled.pop()  # The class, which comes after the slots.
+        any(map(delattr, repeat(self.slots), filled))
+        return _masks_of(tuple(filled))
 
 
-def add_line_probes(tree: ast.Module, line_count: int) -> None:
-    _Prober(line_count + 1).visit(tree, tree)
+def all_blank(marks: Sequence[Marks]) -> bool:
+    # A blank object refers to its class alone.
+    return len(get_referents(*[one.slots for one in marks])) == len(marks)
+
+
+# Many tests take the same path through a file.
+@functools.lru_cache(maxsize=1024)
+def _masks_of(names: tuple[str, ...]) -> tuple[int, int, int]:
+    masks = [0, 0, 0]
+    for kind, line in map(_meaning_of, names):
+        masks[kind] |= 1 << line
+    return masks[_RAN], masks[_ENTERED], masks[_PASSED_OVER]
+
+
+@functools.cache
+def _meaning_of(name: str) -> tuple[int, int]:
+    return _LETTERS.index(name[0]), int(name[1:])
+
+
+def add_line_probes(tree: ast.Module) -> list[str]:
+    """Returns the names of the probes' slots, for `Marks`."""
+    prober = _Prober()
+    prober.visit(tree, tree)
+    return sorted(prober.names)
 
 
 class _Prober:
-    def __init__(self, width: int) -> None:
-        self._width = width
+    def __init__(self) -> None:
+        self.names: set[str] = set()
 
     def visit(self, node: ast.AST, scope: ast.AST) -> None:
         scope = node if isinstance(node, _SCOPES) else scope
@@ -93,8 +120,9 @@ class _Prober:
             handler.body.insert(0, self._probe(_RAN, handler))
             return
         # The line runs whenever its exception type is looked at, matching or not.
-        arguments: list[ast.expr] = [ast.Constant(self._index(_RAN, handler.lineno)), ast.Constant(_SET)]
-        mark = ast.Call(ast.Attribute(ast.Constant(PLACEHOLDER), "__setitem__", ast.Load()), arguments, [])
+        name = self._name(_RAN, handler.lineno)
+        arguments: list[ast.expr] = [ast.Constant(name), ast.Constant(name)]
+        mark = ast.Call(ast.Attribute(ast.Constant(PLACEHOLDER), "__setattr__", ast.Load()), arguments, [])
         for part in ast.walk(mark):
             ast.copy_location(part, handler.type)
         handler.type = ast.copy_location(ast.BoolOp(ast.Or(), [mark, handler.type]), handler.type)
@@ -112,15 +140,16 @@ class _Prober:
             otherwise = ast.copy_location(ast.MatchAs(), last.pattern)
             match.cases.append(ast.match_case(otherwise, None, reaching(len(match.cases), last.pattern)))
 
-    def _index(self, kind: int, line: int) -> int:
-        return 3 * self._width - 1 - (kind * self._width + line)
+    def _name(self, kind: int, line: int) -> str:
+        self.names.add(name := f"{_LETTERS[kind]}{line}")
+        return name
 
     def _probe(self, kind: int, node: Any, at: Any = None) -> ast.stmt:
         line = (at or node).lineno
         place: dict[str, Any] = {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
-        index = ast.Constant(self._index(kind, node.lineno), **place)
-        slot = ast.Subscript(ast.Constant(PLACEHOLDER, **place), index, ast.Store(), **place)
-        return ast.Assign([slot], ast.Constant(_SET, **place), **place)
+        name = self._name(kind, node.lineno)
+        slot = ast.Attribute(ast.Constant(PLACEHOLDER, **place), name, ast.Store(), **place)
+        return ast.Assign([slot], ast.Constant(name, **place), **place)
 
 
 def _is_text(statement: ast.stmt) -> bool:

@@ -6,15 +6,15 @@ import marshal
 import re
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
 from pytest_assertiva.home import Cache, code_stamp, digest
 from pytest_assertiva.probe import lines, pytest_private, taps
+from pytest_assertiva.probe.bulk import rare_collections
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.probe.tally import Tally
 
@@ -24,8 +24,7 @@ _READS_BYTECODE = re.compile(
 )
 
 
-@dataclass
-class ProbedFile:
+class ProbedFile(NamedTuple):
     key: str
     code: CodeType
 
@@ -69,7 +68,8 @@ class Loader:
         if path is None:
             return None
         try:
-            return self._probed(filename, path, read_source(filename), rewrite)
+            with rare_collections():
+                return self._probed(filename, path, read_source(filename), rewrite)
         except (OSError, SyntaxError, ValueError, RecursionError, Warning):
             return None
         except Exception:
@@ -83,22 +83,22 @@ class Loader:
         earlier = self.files.get(path)
         if earlier and earlier.key == key:
             return earlier.code
-        line_count = len(source.splitlines()) + 1
         if cached := self._cache.get(path, key):
-            code, plan = marshal.loads(cached)
+            code, plan, probes = marshal.loads(cached)
         elif _READS_BYTECODE.search(source):
             return None
         else:
             tree = ast.parse(source, filename)
             plan = taps.add_taps(tree, role)
-            lines.add_line_probes(tree, line_count)
+            probes = lines.add_line_probes(tree)
             if rewrite:
                 pytest_private.rewrite_asserts(tree, source, filename, self._config)
             code = compile(tree, filename, "exec", dont_inherit=True)
-            self._unsaved.append((path, key, marshal.dumps((code, plan))))
-        marks = lines.Marks(line_count)
+            self._unsaved.append((path, key, marshal.dumps((code, plan, probes))))
+        marks = lines.Marks(probes)
         self.marks.append((path, marks))
-        code = _bound(code, {lines.PLACEHOLDER: marks, taps.PLACEHOLDER: self._tally.for_file(path, role, plan)})
+        counts = self._tally.for_file(path, role, plan)
+        code = _bound(code, {lines.PLACEHOLDER: marks.slots, taps.PLACEHOLDER: counts})
         self.files[path] = ProbedFile(key, code)
         return code
 

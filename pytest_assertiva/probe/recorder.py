@@ -11,6 +11,7 @@ import pytest
 
 from pytest_assertiva.probe.effects import Effects
 from pytest_assertiva.probe.inventory import describe_collection, describe_test
+from pytest_assertiva.probe.lines import all_blank
 from pytest_assertiva.probe.loader import Loader
 from pytest_assertiva.probe.project import Project, find_root
 from pytest_assertiva.probe.tally import Tally
@@ -99,10 +100,9 @@ class Recorder:
                 self.note_fault()
         return report
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_teardown(self) -> Generator[None]:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self) -> None:
         self.tally.phase = "teardown"
-        return (yield)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
@@ -122,8 +122,9 @@ class Recorder:
         self._observation["observed"] = not self._faults
 
     def _take_between_tests(self) -> None:
-        for path, (ran, _, _) in self._take_marks().items():
-            self._totals[path][3] |= ran
+        if not all_blank([marks for _, marks in self._loader.marks]):
+            for path, (ran, _, _) in self._take_marks().items():
+                self._totals[path][3] |= ran
         self._between_tests.update(self.effects.take())
 
     def _take_marks(self) -> dict[str, tuple[int, int, int]]:

@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 
 from coverage import Coverage
-from coverage.exceptions import CoverageException
+from coverage.exceptions import ConfigError, CoverageException
 from coverage.files import GlobMatcher, prep_patterns
 from coverage.parser import PythonParser
 
@@ -35,7 +35,7 @@ def read_rules(root: Path, config_file: Path | None) -> Rules:
                 exclude=_any_of(config.exclude_list),
                 no_branch=_any_of(config.partial_list + config.partial_always_list),
             )
-    except (CoverageException, ImportError, ValueError, re.error) as error:
+    except (ConfigError, CoverageException, ImportError, ValueError, re.error) as error:
         raise Refusal(say("No coverage was measured. Correct coverage.py's settings: {error}", error=error)) from None
 
 

@@ -1,5 +1,6 @@
 """Our line and branch figures are coverage.py's, and pytest-cov's do not change."""
 
+import ast
 import sys
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_assertiva.evidence.lines import count_by_line, lines_of, mask_of
-from pytest_assertiva.probe.lines import Marks
+from pytest_assertiva.probe.lines import PLACEHOLDER, Marks, add_line_probes
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def test_pytest_cov_keeps_its_figures(programs, core):
         options = ["--cov", *branches, "--cov-report=json:../cov.json", *flags]
         result = programs.run(*options, plugins=["pytest_cov.plugin"], env={"COVERAGE_CORE": core})
         assert result.status == 0, result.output
-        return figures_in(programs.root.parent / "cov.json")
+        return figures_in(programs.root.parent / "cov.json", programs.root)
 
     assert figures("--assertiva") == figures()
 
@@ -108,11 +109,14 @@ def test_counting_masks_is_counting_lines(sets):
     assert count_by_line(f"{mask_of(lines):x}" for lines in sets) == expected
 
 
-@given(st.tuples(LINES, LINES, LINES).filter(any))
-def test_marks_are_taken_once(sets):
-    marks = Marks(80)
-    for kind, lines in enumerate(sets):
-        for line in lines:
-            marks[-1 - kind * 81 - line] = ord("1")
-    assert [lines_of(mask) for mask in marks.take()] == [sorted(lines) for lines in sets]
-    assert marks.take() is None
+@given(st.lists(LINES, min_size=1, max_size=3))
+def test_each_take_holds_the_lines_since_the_last(rounds):
+    tree = ast.parse("\n".join(f"if {line} in chosen: pass" for line in range(1, 81)))
+    marks = Marks(add_line_probes(tree))
+    code = compile(tree, "lines", "exec")
+    code = code.replace(co_consts=tuple(marks.slots if value == PLACEHOLDER else value for value in code.co_consts))
+    every = set(range(1, 81))
+    for chosen in rounds:
+        exec(code, {"chosen": chosen})
+        assert [set(lines_of(mask)) for mask in marks.take()] == [every, chosen, every - chosen]
+        assert marks.take() is None

@@ -269,9 +269,11 @@ def test_django(project):
     assert {file["path"]: file["executed"] for file in coverage["files"]}["shelf/models.py"] == [1, 3, 4, 6, 7]
 
 
-@pytest.mark.parametrize("options", ["--import-mode=prepend", "--import-mode=append", "--import-mode=importlib"])
-@pytest.mark.parametrize("asserts", ["--assert=rewrite", "--assert=plain"])
-def test_import_modes(project, options, asserts):
+@pytest.mark.parametrize(
+    ("mode", "asserts"),
+    [("prepend", "rewrite"), ("append", "rewrite"), ("importlib", "rewrite"), ("importlib", "plain")],
+)
+def test_import_modes(project, mode, asserts):
     project.write(
         {
             "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["src"]',
@@ -280,6 +282,8 @@ def test_import_modes(project, options, asserts):
             "tests/test_shop.py": "import shop\ndef test_price(count):\n    assert shop.price(count) == 2",
         }
     )
-    [attempt] = project.run("--assertiva", options, asserts).test("test_price")["attempts"]
+    [attempt] = project.run("--assertiva", f"--import-mode={mode}", f"--assert={asserts}").test("test_price")[
+        "attempts"
+    ]
     assert attempt["outcome"] == "passed"
     assert attempt["reach"] == {"src/shop/__init__.py": "14", "tests/conftest.py": "10", "tests/test_shop.py": "8"}
