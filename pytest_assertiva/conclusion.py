@@ -4,7 +4,7 @@ import contextlib
 import shlex
 import tokenize
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,14 @@ from pytest_assertiva.settings import Settings
 from pytest_assertiva.wording import say
 
 
-def conclude(config: pytest.Config, events: Iterable[Mapping[str, Any]], settings: Settings, directory: Path) -> Report:
+def conclude(
+    config: pytest.Config,
+    events: Iterable[Mapping[str, Any]],
+    settings: Settings,
+    directory: Path,
+    deepen: Callable[[Suite, Report], list[Finding]] | None = None,
+) -> Report:
+    """`deepen` runs more than the suite did, and adds what it learns to the report."""
     run = build_run(events)
     root = Path(run.root)
     report = _report_on(run)
@@ -41,6 +48,8 @@ def conclude(config: pytest.Config, events: Iterable[Mapping[str, Any]], setting
             findings += [Finding.model_validate(finding) for finding in _call(rule, suite=suite) or ()]
     with _contained(report):
         report.coverage = _coverage(config, run)
+    with _contained(report):
+        findings += deepen(suite, report) if deepen else ()
     with _contained(report):
         report.findings = settle(suite, findings)
     if config.option.assertiva_write_baseline and report.complete:

@@ -19,6 +19,7 @@ from pytest_assertiva.probe.recorder import Recorder
 from pytest_assertiva.settings import Settings, load_settings
 
 if TYPE_CHECKING:
+    from pytest_assertiva.breaking import Breaking
     from pytest_assertiva.evidence.report import Report
 
 # Options with which pytest lists things and runs no test.
@@ -55,6 +56,7 @@ class AssertivaSession:
         self._directory = self._root / ".assertiva"
         self._journal: Journal | None = None
         self._report: Report | None = None
+        self._breaking: Breaking | None = None
         self._problems: list[str] = []
 
     @pytest.hookimpl(trylast=True)
@@ -84,8 +86,18 @@ class AssertivaSession:
         if hasattr(self._config, "workerinput") or any(self._config.getoption(name, None) for name in _LISTINGS):
             return
         with _as_usage_error():
+            self._prepare_to_break()
             self._journal = self._open_journal()
         self._config.pluginmanager.register(self._journal, "assertiva-journal")
+
+    def _prepare_to_break(self) -> None:
+        if any(self._config.getoption(f"assertiva_{flag}") for flag in ("mutate", "prove", "shard", "replay")):
+            # Our own copying and child processes are not the suite's doing.
+            self._recorder.effects.active = False
+            from pytest_assertiva.breaking import Breaking
+
+            self._breaking = Breaking(self._config, self._recorder.project, self._settings, self._directory)
+            self._recorder.effects.active = True
 
     def _open_journal(self) -> Journal:
         """Clear the last report away, so that a run which is killed cannot pass for it."""
@@ -114,7 +126,8 @@ class AssertivaSession:
             with rare_collections():
                 from pytest_assertiva.conclusion import conclude
 
-                self._report = conclude(self._config, self._journal.events, self._settings, self._directory)
+                deepen = self._breaking.deepen if self._breaking else None
+                self._report = conclude(self._config, self._journal.events, self._settings, self._directory, deepen)
             failed = any(gate.failed for gate in self._report.gates)
         except (Exception, KeyboardInterrupt) as error:
             cause = str(error) if isinstance(error, Refusal | OSError) else traceback.format_exc()
@@ -122,11 +135,16 @@ class AssertivaSession:
             failed = bool(self._settings.fail_on)
         if failed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if self._breaking and self._breaking.campaign.was_interrupted:
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._journal is None:
             return
+        if self._breaking and self._breaking.campaign.replayed:
+            terminalreporter.section("the suite with the mutant")
+            terminalreporter.line(self._breaking.campaign.replayed)
         terminalreporter.section("assertiva")
         for problem in self._problems:
             terminalreporter.line(problem, red=True)

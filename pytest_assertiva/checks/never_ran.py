@@ -91,6 +91,9 @@ def _verdict(suite: Suite, case: Case, check: Check, ran: set[int]) -> tuple[Lev
         level = "weak"
     elif "fork" in case.effects:
         return None
+    elif guard.kind == "branch" and ran and any(outer.kind in ("loop", "retry") for outer in check.guards):
+        # A search for offenders that found none looks the same.
+        level = "weak"
     return level, *_explanation(guard)
 
 

@@ -85,7 +85,11 @@ def claim_of(check: ast.Assert | ast.Call) -> ast.expr | None:
     """What a check says is true, as one expression over the check's own operands."""
     if isinstance(check, ast.Assert):
         return check.test
-    name, values = last_name(check), check.args
+    claim = _claim_of_call(last_name(check), check.args)
+    return claim if claim is None or claim in check.args else ast.copy_location(claim, check)
+
+
+def _claim_of_call(name: str, values: list[ast.expr]) -> ast.expr | None:
     if not values or any(isinstance(value, ast.Starred) for value in values):
         return None
     if name in _COMPARISONS and len(values) > 1:

@@ -1,0 +1,202 @@
+"""A worker on this machine: one copy of the project, and the pytest processes that run trials in it."""
+
+import contextlib
+import json
+import os
+import subprocess
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+from pytest_assertiva.errors import Refusal
+from pytest_assertiva.mutation.children import Child, ForkServer, FreshProcess
+from pytest_assertiva.mutation.launch import Launch
+from pytest_assertiva.mutation.limits import Limits
+from pytest_assertiva.mutation.trials import Failure, Outcome, Start, Trial, WorkerGone
+from pytest_assertiva.probe.trial.progress import COLLECTING, Progress
+from pytest_assertiva.wording import say
+from pytest_assertiva.workspace import janitor
+from pytest_assertiva.workspace.copies import WorkingCopy
+
+_CHECK_EVERY = 0.1
+_OUTPUT_LIMIT = 100_000
+
+
+class Bench:
+    def __init__(self, folder: Path, snapshot: Path, launch: Launch, plan: dict[str, Any]) -> None:
+        self._folder = folder
+        self._temp = folder / "tmp"
+        self._launch = launch
+        self._limits = Limits(plan["seconds"], plan["collection"])
+        self._names: list[str] = plan["tests"]
+        self._copy = WorkingCopy(snapshot, folder / "copy" / Path(launch.root).name)
+        self._temp.mkdir()
+        self._progress = Progress(str(folder / "progress"))
+        places = {"folder": str(folder), "root": str(self._copy.root), "progress": str(folder / "progress")}
+        self._plan = json.dumps(plan | places | {"original": launch.root})
+        self._servers: dict[Start, ForkServer | None] = {}
+        self._processes: list[subprocess.Popen[bytes]] = []
+        self._notes: list[str] = []
+        self._is_stopped = threading.Event()
+
+    def stop(self) -> None:
+        self._is_stopped.set()
+        janitor.stop_marked(str(self._folder))
+
+    def close(self) -> None:
+        for server in filter(None, self._servers.values()):
+            server.close()
+        for process in self._processes:
+            process.wait()
+        self._progress.close()
+
+    def run(self, trial: Trial) -> Outcome:
+        for start in ("warm", "cold", "fresh")[("warm", "cold", "fresh").index(trial.start) :]:
+            if (start == "fresh" or self._server(start)) and (outcome := self._run_from(start, trial)):
+                outcome.note = self._notes.pop() if self._notes else None
+                return outcome
+        raise AssertionError("A fresh process always has an outcome.")
+
+    def _run_from(self, start: Start, trial: Trial) -> Outcome | None:
+        self._copy.hold(trial.edits)
+        self._progress.clear()
+        request = self._request(trial, start)
+        server = self._servers.get(start)
+        with contextlib.ExitStack() as stack:
+            if server:
+                child: Child = server.fork(request)
+            else:
+                output = stack.enter_context((self._folder / "output").open("w+b"))
+                child = FreshProcess(self._spawn(request, trial, output))
+            overrun = self._supervise(child)
+            if self._is_stopped.is_set():
+                raise WorkerGone
+            test, told = self._progress.read()
+            outcome = self._outcome(trial, start, child.status, overrun, test, told)
+            if not server:
+                output.seek(max(0, output.seek(0, os.SEEK_END) - _OUTPUT_LIMIT))
+                outcome.output = output.read().decode(errors="replace").replace(str(self._copy.root), self._launch.root)
+        self._tidy(told, is_sure="ended" in told)
+        if server and server.is_lost:
+            # The mutant may have killed its parent. A fresh process has none of ours.
+            self._forget_servers()
+            return self._run_from("fresh", trial)
+        return None if "unswappable" in told else outcome
+
+    def _request(self, trial: Trial, start: Start) -> dict[str, Any]:
+        files = None if trial.tests is None else sorted({self._names[n].partition("::")[0] for n in trial.tests})
+        return {
+            "tests": trial.tests,
+            "files": None if start == "warm" else files,
+            "swaps": trial.swaps if start == "warm" else [],
+            "excused": trial.excused,
+            "witness": trial.witness,
+            "keep_going": trial.keep_going,
+            "show": trial.show,
+        }
+
+    def _spawn(
+        self, request: dict[str, Any], trial: Trial, output: IO[bytes] | int, descriptors: tuple[int, ...] = ()
+    ) -> subprocess.Popen[bytes]:
+        plan = self._folder / "plan.json"
+        plan.write_text(json.dumps([json.loads(self._plan), request | {"fenced": trial.caution < 2}]))
+        options = [] if trial.caution or trial.show else ["--assert=plain"]
+        return subprocess.Popen(
+            self._launch.command(self._copy.root, self._temp, options),
+            cwd=self._launch.folder(self._copy.root),
+            env=self._launch.variables(self._copy.root, self._temp) | {"ASSERTIVA_TRIAL": str(plan)},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            pass_fds=descriptors,
+            start_new_session=True,
+        )
+
+    def _server(self, start: Start) -> ForkServer | None:
+        """The server for a start, or None where forking from that point is unsafe."""
+        if not self._servers:
+            self._servers = {"cold": None, "warm": None}
+            self._start_servers()
+        return self._servers[start]
+
+    def _start_servers(self) -> None:
+        self._copy.hold({})
+        self._progress.clear()
+        cold, warm = ForkServer(), ForkServer()
+        request = {"channels": {"cold": cold.far_ends, "warm": warm.far_ends}}
+        self._processes.append(
+            self._spawn(request, Trial("cold"), subprocess.DEVNULL, (*cold.far_ends, *warm.far_ends))
+        )
+        cold.close_far_ends()
+        warm.close_far_ends()
+        if hazard := cold.greet(self._limits.for_start_up):
+            self._notes.append(say("Each mutant needs a fresh process, because at import {hazard}.", hazard=hazard))
+        else:
+            self._servers["cold"] = cold
+            cold.fork({"serve": True})
+            if hazard := warm.greet(self._limits.for_start_up):
+                self._notes.append(say("Each mutant collects anew, because in collection {hazard}.", hazard=hazard))
+            else:
+                self._servers["warm"] = warm
+        for server in {cold, warm} - set(self._servers.values()):
+            server.close()
+        told = self._progress.read()[1]
+        self._refuse_strays(told)
+        self._tidy(told, is_sure=not hazard)
+
+    def _forget_servers(self) -> None:
+        for server in filter(None, self._servers.values()):
+            server.close()
+        self._servers = {}
+        self._tidy({}, is_sure=False)
+
+    def _supervise(self, child: Child) -> str | None:
+        """Wait for a trial to end. If it has to be stopped, say why."""
+        watch = self._limits.watch(child.pid)
+        while not child.wait(_CHECK_EVERY):
+            if overrun := watch.overrun(self._progress.read()[0]):
+                child.kill()
+                return overrun
+        return None
+
+    def _outcome(
+        self, trial: Trial, start: Start, status: int | None, overrun: str | None, test: int, told: dict[str, list[Any]]
+    ) -> Outcome:
+        self._refuse_strays(told)
+        outcome = Outcome("failed", start, [Failure(*failure) for failure in told.get("failed", ())])
+        outcome.lost, outcome.witness = told.get("lost", [[]])[0], told.get("witness", [None])[0]
+        name = self._names[test] if test >= 0 else "collection" if test == COLLECTING else "a new test"
+        if "blocked" in told and not outcome.failures:
+            reason = say("It would have changed {path}, outside the project.", path=told["blocked"][0])
+            return Outcome("blocked", start, [Failure(test, name, reason)])
+        if "loop" in told:
+            how, path, line = told["loop"][0]
+            overrun = say("The loop at {path}:{line} ran far longer than the whole test does.", path=path, line=line)
+            if how == "repeated":
+                overrun = say("The loop at {path}:{line} repeats with nothing changing.", path=path, line=line)
+        if overrun:
+            outcome.ending = "failed" if outcome.failures else "timeout"
+            outcome.failures.append(Failure(test, name, overrun))
+        elif not outcome.failures and told.get("ended") == [int("excused" in told and trial.tests is None)]:
+            outcome.ending = "passed"
+        elif not outcome.failures or "ended" not in told:
+            status = told.get("ended", [status])[0]
+            outcome.failures.append(Failure(test, name, say("pytest stopped with status {status}.", status=status)))
+        return outcome
+
+    def _refuse_strays(self, told: dict[str, list[Any]]) -> None:
+        if "stray" in told:
+            raise Refusal(
+                f"In a copy of the project, the tests still import the original {told['stray'][0]}, so no mutant "
+                "would be seen. Look for an absolute path to the project in conftest.py or the pytest settings."
+            )
+
+    def _tidy(self, told: dict[str, list[Any]], is_sure: bool) -> None:
+        if "spawned" in told or not is_sure:
+            servers = frozenset(server.pid for server in self._servers.values() if server)
+            janitor.stop_marked(str(self._folder), spare=servers)
+        if "dirty" in told or "spawned" in told or not is_sure:
+            self._copy.restore()
+            for leftover in (*self._temp.iterdir(), *self._copy.root.parent.iterdir()):
+                if leftover != self._copy.root:
+                    janitor.remove(str(leftover))

@@ -1,0 +1,153 @@
+"""Mutation testing for one pytest run: what is prepared before its tests, and what is done after them."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pytest_assertiva.errors import Refusal
+from pytest_assertiva.evidence.mutants import Mutation
+from pytest_assertiva.evidence.report import Report
+from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.mutation.catalog import Candidate, catalog
+from pytest_assertiva.mutation.engine import Engine, Progress
+from pytest_assertiva.mutation.judge import Judge
+from pytest_assertiva.mutation.launch import Launch
+from pytest_assertiva.mutation.memory import Memory
+from pytest_assertiva.mutation.recording import Recording
+from pytest_assertiva.mutation.site import Site
+from pytest_assertiva.mutation.targets import Target, find_targets
+from pytest_assertiva.probe.project import Project
+from pytest_assertiva.settings import Settings
+from pytest_assertiva.wording import say
+from pytest_assertiva.workspace.copies import copy_project
+from pytest_assertiva.workspace.editable import editable_paths
+from pytest_assertiva.workspace.scratch import scratch_folder
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What the user asked for."""
+
+    targets: Sequence[str] = ()
+    changed_since: str | None = None
+    shard: str | None = None
+    replay: str | None = None
+    reuse: bool = True
+    gateways: Sequence[str] = ()
+
+
+class Campaign:
+    def __init__(self, project: Project, launch: Launch, settings: Settings, orders: Orders) -> None:
+        """Refuses a bad request now, before any test has run."""
+        self.was_interrupted = False
+        self.replayed = ""
+        self._project = project
+        self._launch = launch
+        self._settings = settings
+        self._orders = orders
+        self._shard = _parse_shard(orders.shard)
+        self._targets = find_targets(project, Path(launch.cwd), list(orders.targets), settings, orders.changed_since)
+        self._cleanup = contextlib.ExitStack()
+        self.site: Site | None = None
+
+    def prepare(self, leave_out: Sequence[Path]) -> None:
+        """Copy the project before the tests can change it."""
+        scratch = self._cleanup.enter_context(scratch_folder())
+        copy_project(self._project.root, scratch / "snapshot", [*leave_out, scratch])
+        self.site = Site(scratch, scratch / "snapshot", self._launch, self._settings, self._orders.gateways)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def mutate(self, run: Run, report: Report, progress: Progress) -> None:
+        assert self.site
+        started = time.monotonic()
+        mutation = report.mutation = Mutation(targets=list(self._orders.targets), shard=self._shard)
+        try:
+            refuse_unless_green(run)
+            candidates = self._candidates()
+            mutation.mutants = [candidate.mutant for candidate in candidates]
+            for candidate in candidates:
+                report.sources[candidate.mutant.path] = candidate.module.source.text
+            self._run(Recording(run), candidates, progress, started)
+        except Refusal as refusal:
+            mutation.refusal = str(refusal)
+        finally:
+            mutation.notes = list(dict.fromkeys([*self.site.notes, *self._never_loaded(run)]))
+            mutation.workers, mutation.duration = self.site.workers, time.monotonic() - started
+
+    def _candidates(self) -> list[Candidate]:
+        found = [candidate for t in self._targets for candidate in catalog(t.module, self._settings, t.wants)]
+        if wanted := self._orders.replay:
+            found = [candidate for candidate in found if candidate.mutant.id == wanted.strip().lower()]
+            if not found:
+                raise Refusal(
+                    f"There is no mutant {wanted!r} in that code. Its line may have changed since the report."
+                )
+        if self._shard:
+            number, count = self._shard
+            # Runs of neighbours, which share their killers.
+            run_length = max(1, min(20, len(found) // (4 * count)))
+            found = [candidate for at, candidate in enumerate(found) if at // run_length % count == number - 1]
+        return found
+
+    def _run(self, recording: Recording, candidates: list[Candidate], progress: Progress, started: float) -> None:
+        assert self.site
+        self._launch.import_paths = editable_paths(self._project, recording.run.files)
+        judge = Judge(recording)
+        memory = Memory(self.site.snapshot, recording, self._launch, self._orders.reuse and not self._orders.replay)
+        deadline = started + self._settings.budget if self._settings.budget else None
+        self.was_interrupted = not Engine(self.site, judge, memory, progress).run(candidates, deadline)
+        self.site.notes += [*judge.controls.notes, *judge.controls.excused.values()]
+        for target in self._targets:
+            if any(not c.mutant.cached for c in candidates if c.module is target.module):
+                memory.compact(target.module.source.path, self._all_ids(target, candidates))
+        if self._orders.replay and not self.was_interrupted:
+            self._show(judge, candidates[0])
+
+    def _all_ids(self, target: Target, candidates: list[Candidate]) -> set[str] | None:
+        is_whole = target.names is None and target.lines is None and not self._shard and not self._orders.replay
+        return {candidate.mutant.id for candidate in candidates} if is_whole else None
+
+    def _show(self, judge: Judge, candidate: Candidate) -> None:
+        assert self.site
+        trial = replace(judge.stage([candidate]), start="fresh", show=True, caution=1)
+        outputs: list[str] = []
+        with self.site.crew(judge.recording, [candidate.mutant.path]) as crew:
+            crew.share([trial], lambda worker, trial: outputs.append(worker.run(trial).output), lambda: None)
+        self.replayed = "".join(outputs)
+
+    def _never_loaded(self, run: Run) -> list[str]:
+        paths = [target.module.source.path for target in self._targets]
+        spawns = any("spawn" in attempt.effects for test in run.tests for attempt in test.attempts)
+        if paths and run.files and not spawns and not any(path in run.files for path in paths):
+            return [
+                say(
+                    "No test imports {path}. If they use an installed copy, install it with `pip install -e`.",
+                    path=paths[0],
+                )
+            ]
+        return []
+
+
+def refuse_unless_green(run: Run) -> None:
+    red = [test.id for test in run.tests if test.outcome in ("failed", "error")]
+    if red:
+        raise Refusal(
+            say("Mutants need a green suite, and {test} fails. Fix or deselect it, then run again.", test=red[0])
+        )
+    if run.incomplete:
+        raise Refusal(say("Mutants need a whole run of the suite. {reason}", reason=run.incomplete[0]))
+    if not any(test.outcome in ("passed", "xfailed", "xpassed") for test in run.tests):
+        raise Refusal(say("Mutants need at least one test that runs, and there is none."))
+
+
+def _parse_shard(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    number, _, count = text.partition("/")
+    if not (number.strip().isdecimal() and count.strip().isdecimal() and 1 <= int(number) <= int(count)):
+        raise Refusal(f"A shard is written K/N, with K from 1 to N, such as 2/4. {text!r} is not.")
+    return int(number), int(count)

@@ -1,0 +1,167 @@
+"""Chooses the tests that can notice a mutant, and puts the likeliest killer first."""
+
+import ast
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pytest_assertiva.mutation.catalog import Candidate, Definition, Module
+from pytest_assertiva.mutation.recording import Marks, Recording
+
+_LIKELY = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    tests: list[int]
+    """Tests that run the mutated code, or use what it defines."""
+    affected: list[list[int]]
+    """Those in which it can take another value, grouped by the lines that they run."""
+    unseen: list[int]
+    at_import: bool
+    is_complete: bool
+    """No other test runs the code. One may still use a result that was kept."""
+
+
+class Guide:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._reach: dict[tuple[str, ast.stmt, str], Reach] = {}
+        self._order: dict[int, list[int]] = {}
+        self._killers: dict[object, list[int]] = defaultdict(list)
+        self._mentions: dict[Module, dict[str, list[ast.stmt]]] = {}
+        self._lowered = [name.lower() for name in recording.names]
+
+    def reach(self, candidate: Candidate) -> Reach:
+        key = (candidate.mutant.path, candidate.place.statement, _turn_that_changes(candidate))
+        if key not in self._reach:
+            self._reach[key] = self._find_reach(candidate, key[2])
+        return self._reach[key]
+
+    def _find_reach(self, candidate: Candidate, turn: str) -> Reach:
+        recording, path, place = self._recording, candidate.mutant.path, candidate.place
+        if not recording.is_measured(path):
+            everything = list(range(len(recording.tests)))
+            return Reach(everything, [everything], [], at_import=True, is_complete=True)
+        line = 1 << place.line
+        alike = recording.alike(path)
+        groups = {marks: tests for marks, tests in alike.items() if marks.ran & line}
+        at_import = bool(recording.outside_tests(path) & line)
+        defines = at_import or (bool(groups) and not place.functions)
+        if defines:
+            for lines in self._users_of(candidate):
+                if users := {marks: tests for marks, tests in alike.items() if marks.ran & lines}:
+                    groups |= users
+                    break
+        affected = [tests for marks, tests in groups.items() if defines or _takes(marks, turn, line)]
+        tests = sorted(itertools.chain(*groups.values()))
+        known = set(itertools.chain(*affected))
+        unseen = [test for test in recording.unseen_users(path) if test not in known]
+        return Reach(tests, affected, unseen, at_import, is_complete=not defines)
+
+    def _users_of(self, candidate: Candidate) -> Iterable[int]:
+        """Ever wider sets of lines that may use what an import-time statement defines."""
+        place = candidate.place
+        users: list[ast.stmt] = [place.unit]
+        for statement in users:
+            for name in _names_bound(statement) if statement is place.unit or _is_assignment(statement) else ():
+                users += [user for user in self._mentions_in(candidate.module).get(name, ()) if user not in users]
+        if isinstance(place.unit, Definition):
+            yield _lines_of([place.unit])
+        yield _lines_of(users)
+        yield _lines_of(place.scopes[:1])
+        yield -1
+
+    def _mentions_in(self, module: Module) -> dict[str, list[ast.stmt]]:
+        if module not in self._mentions:
+            mentions: dict[str, list[ast.stmt]] = defaultdict(list)
+            statements = list(module.tree.body)
+            for statement in statements:
+                if isinstance(statement, ast.ClassDef):
+                    statements += statement.body
+                    continue
+                for name in {getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(statement)}:
+                    mentions[name].append(statement)
+            self._mentions[module] = mentions
+        return self._mentions[module]
+
+    def queue(self, candidate: Candidate, hints: Iterable[int] = ()) -> list[int]:
+        reach = self.reach(candidate)
+        if id(reach) not in self._order:
+            self._order[id(reach)] = self._by_promise(candidate, reach)
+        order = self._order[id(reach)]
+        allowed = set(order)
+        carried = self._killers["kept", *_keys(candidate)[1]]
+        nearby = (test for key in _keys(candidate) for test in reversed(self._killers[key][-6:]) if test in allowed)
+        return list(dict.fromkeys([*hints, *nearby, *reversed(carried), *order]))
+
+    def _by_promise(self, candidate: Candidate, reach: Reach) -> list[int]:
+        """A few tests that are named after the code, quick and unlike each other. Then the rest in their own order."""
+        words = [word.strip("_").lower() for word in candidate.place.name.split(".")[-2:]]
+        seconds = self._recording.seconds
+
+        def cost(test: int) -> float:
+            matches = sum(
+                weight for weight, word in zip((2, 1), reversed(words), strict=False) if word in self._lowered[test]
+            )
+            return (seconds[test] + 0.002) / (1 + 3 * matches)
+
+        groups = sorted((sorted(tests, key=cost) for tests in reach.affected), key=lambda tests: cost(tests[0]))
+        in_turn = [test for rank in itertools.zip_longest(*groups[:_LIKELY]) for test in rank if test is not None]
+        likely = [test for test in in_turn[:_LIKELY] if seconds[test] < 0.02]
+        rest = sorted(itertools.chain(*groups), key=lambda test: (seconds[test] >= 0.02 and seconds[test], test))
+        return list(dict.fromkeys([*likely, *rest, *sorted(reach.unseen, key=cost)]))
+
+    def learn(self, candidate: Candidate, killer: int) -> None:
+        reach = self.reach(candidate)
+        keys: list[object] = list(_keys(candidate))
+        # A killer that does not run the code uses a result that was kept.
+        is_kept = killer not in reach.tests and killer not in reach.unseen
+        for key in [("kept", *_keys(candidate)[1])] if is_kept else keys:
+            self._killers[key] = [*(test for test in self._killers[key] if test != killer), killer]
+
+
+def _keys(candidate: Candidate) -> list[tuple[object, ...]]:
+    path, place = candidate.mutant.path, candidate.place
+    return [(path, place.statement), (path, place.unit), (path,)]
+
+
+def _turn_that_changes(candidate: Candidate) -> str:
+    """Forcing a branch changes nothing in a test that only ever went that way."""
+    node = candidate.node
+    if candidate.mutant.operator != "condition" or not isinstance(node, ast.If | ast.While):
+        return ""
+    has_effects = any(isinstance(part, ast.Call | ast.Await | ast.Subscript) for part in ast.walk(node.test))
+    if has_effects and not _only_asks(node.test):
+        return ""
+    return "passed_over" if "True" in candidate.edit.replacement else "entered"
+
+
+def _only_asks(test: ast.expr) -> bool:
+    calls = [part for part in ast.walk(test) if isinstance(part, ast.Call | ast.Await | ast.Subscript)]
+    names = (getattr(getattr(call, "func", None), "id", None) for call in calls)
+    return all(name in ("isinstance", "callable", "hasattr") for name in names)
+
+
+def _takes(marks: Marks, turn: str, line: int) -> bool:
+    # A test in which the condition raised went neither way.
+    return not turn or bool(getattr(marks, turn) & line) or not (marks.entered | marks.passed_over) & line
+
+
+def _is_assignment(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign)
+
+
+def _names_bound(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, Definition):
+        return {statement.name}
+    stored = (node for node in ast.walk(statement) if isinstance(getattr(node, "ctx", None), ast.Store))
+    return {getattr(node, "id", None) or getattr(node, "attr", "") for node in stored} - {""}
+
+
+def _lines_of(statements: Iterable[ast.stmt]) -> int:
+    mask = 0
+    for statement in statements:
+        mask |= (2 << (statement.end_lineno or statement.lineno)) - (1 << statement.lineno)
+    return mask

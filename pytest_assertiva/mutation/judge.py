@@ -1,0 +1,194 @@
+"""Decides one mutant, or a pool of them. The right verdict is that of the whole suite in a fresh process."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from pytest_assertiva.evidence.mutants import Status
+from pytest_assertiva.mutation.catalog import Candidate
+from pytest_assertiva.mutation.controls import Controls
+from pytest_assertiva.mutation.guide import Guide
+from pytest_assertiva.mutation.recording import Recording
+from pytest_assertiva.mutation.staging import stage
+from pytest_assertiva.mutation.trials import Failure, Outcome, Trial, Worker
+from pytest_assertiva.wording import say
+
+# A suite this quick is run whole and in order for every mutant, which needs no shortcut to be right.
+QUICK_SUITE = 0.04
+_FAILURES_IN_A_ROW = 4
+_CHANCES_TO_PASS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: Status
+    killer: str | None = None
+    reason: str | None = None
+    sequence: tuple[int, ...] | None = None
+    """The tests whose run showed the kill. None is the whole suite."""
+
+
+class Judge:
+    def __init__(self, recording: Recording, quick_suite: float = QUICK_SUITE) -> None:
+        self.recording = recording
+        self.guide = Guide(recording)
+        self.controls = Controls(recording)
+        self._is_quick = sum(recording.seconds) < quick_suite
+
+    def stage(self, candidates: Sequence[Candidate]) -> Trial:
+        is_cold = any(self.guide.reach(candidate).at_import for candidate in candidates)
+        return stage(candidates, is_cold)
+
+    def is_unreached(self, candidate: Candidate) -> bool:
+        reach = self.guide.reach(candidate)
+        is_hidden = reach.unseen or self.recording.is_used_unseen_in_collection(candidate.mutant.path)
+        return not reach.tests and not reach.at_import and not is_hidden
+
+    def alone(self, worker: Worker, candidate: Candidate, hints: Iterable[int] = ()) -> Verdict | None:
+        """None if the tests that reach it all pass, so that the whole suite has the last word."""
+        if self._is_quick:
+            return self.by_whole_suite(worker, candidate)
+        return self.by_tests(worker, candidate, self.guide.queue(candidate, hints))
+
+    def by_tests(self, worker: Worker, candidate: Candidate, queue: list[int]) -> Verdict | None:
+        trial = self.stage([candidate])
+        needs_whole_suite = False
+        doubt: Verdict | None = None
+        while queue := [test for test in queue if test not in self.controls.excused]:
+            batch = self._next_batch(trial, queue)
+            outcome = worker.run(replace(trial, tests=batch))
+            needs_whole_suite |= bool(outcome.lost) and self.guide.reach(candidate).is_complete
+            done = batch
+            if outcome.ending != "passed":
+                failed = outcome.failures[0].test
+                done = batch[: batch.index(failed) + 1] if failed in batch else batch
+                verdict = self._confirm(worker, replace(trial, start=outcome.start, tests=done), outcome)
+                if verdict and verdict.status in ("killed", "timeout"):
+                    self._learn(candidate, verdict)
+                    return verdict
+                if verdict and verdict.status == "inconclusive":
+                    doubt = verdict
+                needs_whole_suite |= verdict is None
+            finished = set(done) if queue[0] in done else {*done, queue[0]}
+            queue = [test for test in queue if test not in finished]
+        return doubt or (self.by_whole_suite(worker, candidate) if needs_whole_suite else None)
+
+    def _next_batch(self, trial: Trial, queue: list[int]) -> tuple[int, ...]:
+        known = self.controls.known(queue[0])
+        if known and known.sequence and len(known.sequence) > 1:
+            return known.sequence
+        if trial.start == "warm":
+            return tuple(queue)
+        # Each further file costs its collection, and most mutants die in the first.
+        first_file = self.recording.files[queue[0]]
+        return tuple(test for test in queue if self.recording.files[test] == first_file)
+
+    def _confirm(self, worker: Worker, ran: Trial, outcome: Outcome) -> Verdict | None:
+        """What a failure in some tests says: a kill, doubt, or `survived` for nothing. None if it cannot be told."""
+        assert ran.tests
+        failure = outcome.failures[0]
+        if outcome.ending == "blocked":
+            is_the_mutant = self.controls.passes(worker, ran.start, ran.tests)
+            return Verdict("inconclusive", reason=failure.message) if is_the_mutant else None
+        if failure.test < 0:
+            if not self.controls.passes(worker, ran.start, ran.tests[:1]) and not self.controls.passes(
+                worker, ran.start, ran.tests
+            ):
+                return None
+            return _kill(outcome, ran.tests)
+        control = self.controls.of(worker, failure.test)
+        if failure.test in self.controls.excused:
+            return Verdict("survived")
+        # Waiting out the same time limit again would say no more than this control does.
+        sequence = (
+            ran.tests if outcome.ending == "timeout" and control.sequence == (failure.test,) else control.sequence
+        )
+        if sequence is None or not self.controls.passes(worker, ran.start, sequence):
+            return None
+        if sequence != ran.tests:
+            ran = replace(ran, tests=sequence)
+            outcome = worker.run(ran)
+            if outcome.ending == "passed":
+                if control.by_chance:
+                    self.controls.doubt(worker, failure.test)
+                return Verdict("survived")
+            if outcome.failures[0].test != failure.test or outcome.ending == "blocked":
+                earlier = outcome.failures[0].test
+                prefix = sequence[: sequence.index(earlier) + 1] if earlier in sequence else sequence
+                return self._confirm(worker, replace(ran, tests=prefix), outcome)
+        return self._unless_by_luck(worker, ran, outcome) if control.by_chance else _kill(outcome, sequence)
+
+    def _unless_by_luck(self, worker: Worker, ran: Trial, outcome: Outcome) -> Verdict:
+        failure = outcome.failures[0]
+        is_slow = outcome.ending == "timeout" or self.recording.cost(ran.tests or [failure.test]) > 0.2
+        for _ in range(1 if is_slow else _FAILURES_IN_A_ROW - 1):
+            if [again.test for again in worker.run(ran).failures[:1]] != [failure.test]:
+                self.controls.doubt(worker, failure.test)
+                if failure.test in self.controls.excused:
+                    return Verdict("survived")
+                return Verdict("inconclusive", reason=say("{test} fails with it only sometimes.", test=failure.name))
+        return _kill(outcome, ran.tests)
+
+    def whole_suite(self, worker: Worker, candidates: Sequence[Candidate]) -> tuple[Trial, Outcome]:
+        staged = self.stage(candidates)
+        if any(self.recording.is_used_unseen_in_collection(path) for path in staged.edits):
+            staged = replace(staged, start="cold")
+        trial = self.controls.whole_suite(staged)
+        return trial, worker.run(trial)
+
+    def by_whole_suite(self, worker: Worker, candidate: Candidate, ran: tuple[Trial, Outcome] | None = None) -> Verdict:
+        doubt: Verdict | None = None
+        while True:
+            trial, outcome = ran or self.whole_suite(worker, [candidate])
+            ran = None
+            if outcome.ending == "passed":
+                return doubt or self.survivor(worker, candidate)
+            if not self.controls.vouch_for(worker, trial):
+                continue
+            failure = outcome.failures[0]
+            if outcome.ending == "blocked":
+                return Verdict("inconclusive", reason=failure.message)
+            if failure.test in trial.excused:
+                return Verdict("inconclusive", reason=self.controls.excused[failure.test])
+            verdict = _kill(outcome, None)
+            if failure.test >= 0 and self.controls.of(worker, failure.test).by_chance:
+                if failure.test not in self.controls.excused:
+                    verdict = self._unless_by_luck(worker, trial, outcome)
+                if failure.test in self.controls.excused:
+                    continue
+            self._learn(candidate, verdict)
+            return verdict
+
+    def survivor(self, worker: Worker, candidate: Candidate) -> Verdict:
+        """The suite has passed, apart from excused tests. Each of those that reach the mutant must pass once, too."""
+        reach = self.guide.reach(candidate)
+        for test, reason in list(self.controls.excused.items()):
+            if test in reach.tests or test in reach.unseen:
+                sequence = self.controls.of(worker, test).sequence
+                trial = replace(self.stage([candidate]), tests=sequence)
+                if not sequence or not any(worker.run(trial).ending == "passed" for _ in range(_CHANCES_TO_PASS)):
+                    return Verdict("inconclusive", reason=reason)
+        return Verdict("survived" if reach.tests or reach.unseen or reach.at_import else "no-coverage")
+
+    def culprits(self, worker: Worker, pool: Sequence[Candidate], failure: Failure) -> dict[Candidate, Verdict]:
+        """The members of a red pool that the failed test kills alone."""
+        sequence = self.controls.of(worker, failure.test).sequence if failure.test >= 0 else None
+        if not sequence or not pool:
+            return {}
+        if len(pool) == 1:
+            verdict = self.by_tests(worker, pool[0], [failure.test])
+            return {pool[0]: verdict} if verdict else {}
+        if worker.run(replace(self.stage(pool), tests=sequence)).ending == "passed":
+            return {}
+        half = len(pool) // 2
+        return self.culprits(worker, pool[:half], failure) | self.culprits(worker, pool[half:], failure)
+
+    def _learn(self, candidate: Candidate, verdict: Verdict) -> None:
+        if (killer := self.recording.numbers.get(verdict.killer or "")) is not None:
+            self.guide.learn(candidate, killer)
+
+
+def _kill(outcome: Outcome, sequence: tuple[int, ...] | None) -> Verdict:
+    failure = outcome.failures[0]
+    if outcome.ending == "timeout":
+        return Verdict("timeout", failure.name, failure.message, sequence)
+    return Verdict("killed", failure.name, None, sequence)

@@ -1,0 +1,94 @@
+"""What the user's own run of the suite tells the engine. It is the only baseline."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pytest_assertiva.evidence.run import Run, Test
+
+_UNSEEN_CODE = frozenset({"spawn", "fork", "unknown"})
+_SHARED = ("outside:", "bind:", "connect:")
+_SECONDS_FOR_PYTEST = 0.0004
+
+
+class Marks(NamedTuple):
+    """Sets of lines in one file, as bit masks."""
+
+    ran: int
+    entered: int
+    passed_over: int
+
+
+class Recording:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.tests: list[Test] = [test for test in run.tests if "::" in test.id]
+        self.names = [test.id for test in self.tests]
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+        self.files = [name.partition("::")[0] for name in self.names]
+        self.seconds = [test.duration + _SECONDS_FOR_PYTEST for test in self.tests]
+        self.collection_seconds = max(0.0, run.duration - sum(self.seconds))
+        self.effects = [{effect for attempt in test.attempts for effect in attempt.effects} for test in self.tests]
+        self.all_effects = set(run.effects).union(*self.effects)
+        self._alike: dict[str, dict[Marks, list[int]]] = {}
+        self._unseen: dict[str, list[int]] = {}
+
+    def alike(self, path: str) -> dict[Marks, list[int]]:
+        """The tests that reach a file, grouped by the lines that they run in it."""
+        if path not in self._alike:
+            groups: dict[Marks, list[int]] = {}
+            for number in range(len(self.tests)):
+                if (marks := self.marks(number, path)).ran:
+                    groups.setdefault(marks, []).append(number)
+            self._alike[path] = groups
+        return self._alike[path]
+
+    def marks(self, test: int, path: str) -> Marks:
+        ran = entered = passed_over = 0
+        for attempt in self.tests[test].attempts:
+            if path in attempt.reach:
+                turns = attempt.turns.get(path, ("0", "0"))
+                ran |= int(attempt.reach[path], 16)
+                entered, passed_over = entered | int(turns[0], 16), passed_over | int(turns[1], 16)
+        return Marks(ran, entered, passed_over)
+
+    def outside_tests(self, path: str) -> int:
+        return int(self.run.files[path].outside_tests, 16) if path in self.run.files else 0
+
+    def is_measured(self, path: str) -> bool:
+        return path not in self.run.files or self.run.files[path].measured
+
+    def unseen_users(self, path: str) -> list[int]:
+        """Tests that may use a file without leaving a mark: they start a process, or read it as text."""
+        if path not in self._unseen:
+            hidden = _UNSEEN_CODE | {f"read:{path}"}
+            self._unseen[path] = [
+                number
+                for number, test in enumerate(self.tests)
+                if not hidden.isdisjoint(self.effects[number]) or not all(attempt.observed for attempt in test.attempts)
+            ]
+        return self._unseen[path]
+
+    def is_used_unseen_in_collection(self, path: str) -> bool:
+        return not (_UNSEEN_CODE | {f"read:{path}"}).isdisjoint(self.run.effects)
+
+    def touches_the_world(self, test: int) -> bool:
+        return any(effect.startswith(_SHARED) or effect in _UNSEEN_CODE for effect in self.effects[test])
+
+    def places(self, *kinds: str) -> list[str]:
+        return sorted({effect.partition(":")[2] for effect in self.all_effects if effect.startswith(kinds)})
+
+    def shared_resource(self) -> str | None:
+        """A port, server or outside file that two runs of the suite at once could fight over."""
+        own_ports = any(place.endswith(":0") for place in self.places("bind:"))
+        fixed = [place for place in self.places("bind:") if not place.endswith(":0")]
+        # A test that listens on a port of the system's choosing then connects to it.
+        servers = [place for place in self.places("connect:") if not (own_ports and _is_passing_port(place))]
+        return next(iter([*fixed, *servers, *self.places("outside:")]), None)
+
+    def cost(self, tests: Iterable[int]) -> float:
+        return sum(self.seconds[test] for test in tests)
+
+
+def _is_passing_port(address: str) -> bool:
+    port = address.rpartition(":")[2]
+    return port.isdigit() and int(port) >= 32768

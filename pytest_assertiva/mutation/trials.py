@@ -1,0 +1,58 @@
+"""What is asked of a worker, and what it answers. Both cross process and machine borders as plain data."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+Start = Literal["warm", "cold", "fresh"]
+Ending = Literal["passed", "failed", "timeout", "blocked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One run of some tests. Tests are numbered in the order of the recorded run."""
+
+    start: Start
+    tests: tuple[int, ...] | None = None
+    """None is the whole suite."""
+    edits: dict[str, bytes] = field(default_factory=dict)
+    swaps: list[dict[str, Any]] = field(default_factory=list)
+    excused: tuple[int, ...] = ()
+    """Tests whose failure does not count."""
+    witness: bool = False
+    keep_going: bool = False
+    show: bool = False
+    caution: int = 0
+    """From 1, assertions are rewritten as pytest does by default. From 2, child processes may write anywhere."""
+
+
+class Failure(NamedTuple):
+    test: int
+    name: str
+    message: str
+    checked_in: str | None = None
+
+
+@dataclass(slots=True)
+class Outcome:
+    ending: Ending
+    start: Start
+    """How it was really run: a worker takes a slower start when a faster one is unsafe."""
+    failures: list[Failure] = field(default_factory=list)
+    lost: list[int] = field(default_factory=list)
+    """Tests that were asked for, and not collected."""
+    witness: dict[str, Any] | None = None
+    output: str = ""
+    note: str | None = None
+
+
+class Worker(Protocol):
+    def run(self, trial: Trial) -> Outcome: ...
+
+    def stop(self) -> None:
+        """May be called from another thread. A trial that is running then raises `WorkerGone`."""
+
+    def close(self) -> None: ...
+
+
+class WorkerGone(Exception):
+    """The worker was stopped, or lost."""

@@ -1,0 +1,74 @@
+"""Turns the current process into a fork server: each request gets a child that goes on from here."""
+
+import contextlib
+import gc
+import json
+import os
+import random
+import signal
+import stat
+import threading
+from typing import Any
+
+_seed = random.seed
+
+
+class Server:
+    def __init__(self) -> None:
+        self._descriptors_at_start = _open_descriptors()
+        self._was_seeded = False
+        # Python seeds `random` anew in a forked child. A seed that the project set must outlive that.
+        random.seed = self._seed  # type: ignore[assignment]
+
+    def _seed(self, *arguments: Any, **options: Any) -> None:
+        self._was_seeded = True
+        _seed(*arguments, **options)
+
+    def hazard(self) -> str | None:
+        """Why children forked from here would not behave as fresh processes do."""
+        if threading.active_count() > 1:
+            return "a thread is running"
+        for descriptor, status in _open_descriptors().items():
+            is_capture = stat.S_ISCHR(status.st_mode) or (stat.S_ISREG(status.st_mode) and not status.st_nlink)
+            if descriptor not in self._descriptors_at_start and not is_capture:
+                return "a file or socket is open"
+        return None
+
+    def serve(self, channel: list[int], hazard: str | None) -> dict[str, Any]:
+        """Returns only in a child, with its request."""
+        requests, replies = open(channel[0], "rb"), open(channel[1], "wb", buffering=0)  # noqa: SIM115
+        replies.write(json.dumps({"hazard": hazard, "pid": os.getpid()}).encode() + b"\n")
+        captures = [
+            fd for fd, status in _open_descriptors().items() if stat.S_ISREG(status.st_mode) and not status.st_nlink
+        ]
+        chance = random.getstate()
+        gc.freeze()
+        while line := requests.readline():
+            request: dict[str, Any] = json.loads(line)
+            child = os.fork()
+            if not child:
+                os.setsid()
+                requests.close()
+                replies.close()
+                if self._was_seeded:
+                    random.setstate(chance)
+                return request
+            replies.write(b"%d\n" % child)
+            if request.get("serve"):
+                continue
+            status = os.waitpid(child, 0)[1]
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(child, signal.SIGKILL)
+            for capture in captures:
+                os.ftruncate(capture, 0)
+                os.lseek(capture, 0, os.SEEK_SET)
+            replies.write(b"%d\n" % os.waitstatus_to_exitcode(status))
+        os._exit(0)
+
+
+def _open_descriptors() -> dict[int, os.stat_result]:
+    found = {}
+    for name in os.listdir("/dev/fd"):
+        with contextlib.suppress(OSError):
+            found[int(name)] = os.fstat(int(name))
+    return found

@@ -1,0 +1,163 @@
+"""Disposable copies of a project. Installed dependencies are linked, not copied."""
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from pytest_assertiva.errors import Refusal
+from pytest_assertiva.probe.project import is_environment
+from pytest_assertiva.workspace.janitor import remove
+
+CACHE_FOLDERS = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".assertiva", ".tox", ".nox"}
+)
+MOST_FILES = 500_000
+MOST_BYTES = 20 << 30
+_BULK_OF_GIT = ("objects", "lfs", "modules", "worktrees", "hooks")
+
+
+def copy_project(source: Path, destination: Path, leave_out: Collection[Path] = ()) -> None:
+    """Uncommitted and ignored files are copied too: tests may need them."""
+    skipped = {str(path) for path in (*leave_out, destination)}
+    entries = list(_entries(str(source), skipped))
+    try:
+        destination.mkdir(parents=True)
+        for entry in entries:
+            _copy_entry(entry, source, destination / os.path.relpath(entry.path, source), destination)
+    except OSError as error:
+        raise Refusal(f"Cannot copy the project to {destination}: {error}. Set TMPDIR to a folder with room.") from None
+
+
+def project_files(root: Path) -> Iterator[str]:
+    """The relative paths of the regular files that a copy would hold."""
+    files = (entry.path for entry in _entries(str(root), set()) if entry.is_file(follow_symlinks=False))
+    return (file[len(str(root)) + 1 :].replace(os.sep, "/") for file in files)
+
+
+def _entries(root: str, skipped: set[str]) -> Iterator[os.DirEntry[str]]:
+    pending, files, size = [root], 0, 0
+    while pending:
+        for entry in os.scandir(pending.pop()):
+            if entry.name in CACHE_FOLDERS or entry.path in skipped or not _is_readable(entry):
+                continue
+            yield entry
+            files, size = files + 1, size + entry.stat(follow_symlinks=False).st_size
+            if files > MOST_FILES or size > MOST_BYTES:
+                limits = f"{MOST_FILES:,} files or {MOST_BYTES >> 30} GB"
+                raise Refusal(f"{root} holds over {limits}, too much to copy. Move bulk data out and link to it.")
+            if entry.is_dir(follow_symlinks=False) and entry.name != ".git" and not is_environment(entry.path):
+                pending.append(entry.path)
+
+
+def _is_readable(entry: os.DirEntry[str]) -> bool:
+    return entry.is_symlink() or ((entry.is_file() or entry.is_dir()) and os.access(entry.path, os.R_OK))
+
+
+def _copy_entry(entry: os.DirEntry[str], source: Path, copy: Path, destination: Path) -> None:
+    if entry.is_symlink():
+        link = os.readlink(entry.path)
+        target = Path(os.path.normpath(os.path.join(os.path.dirname(entry.path), link)))
+        if not target.is_relative_to(source):
+            link = str(target)
+        elif os.path.isabs(link):
+            link = os.path.relpath(destination / target.relative_to(source), copy.parent)
+        copy.symlink_to(link, entry.is_dir())
+    elif entry.name == ".git":
+        # As a file it names a repository elsewhere, whose index a test could then change.
+        if entry.is_dir():
+            _borrow_repository(Path(entry.path), copy)
+    elif not entry.is_dir():
+        shutil.copy2(entry.path, copy)
+    elif is_environment(entry.path):
+        copy.symlink_to(entry.path, target_is_directory=True)
+    else:
+        copy.mkdir()
+
+
+def _borrow_repository(original: Path, copy: Path) -> None:
+    """The copy gets its own references and index, and reads the original's objects."""
+
+    def bulk(folder: str, names: list[str]) -> list[str]:
+        is_top = folder == str(original)
+        return [name for name in names if name.endswith((".lock", ".ipc")) or (is_top and name in _BULK_OF_GIT)]
+
+    shutil.copytree(original, copy, symlinks=True, ignore=bulk)
+    (copy / "objects" / "info").mkdir(parents=True)
+    (copy / "objects" / "info" / "alternates").write_bytes(os.fsencode(original / "objects") + b"\n")
+
+
+def relocated(text: str, original: Path, copy: Path) -> str:
+    """An argument or variable, with each path into the project turned into the same path in a copy."""
+    pattern = rf"(?<![\w./-]){re.escape(str(original))}(?![^/\\:;,\s'\"])"
+    return re.sub(pattern, lambda _: str(copy), text)
+
+
+class WorkingCopy:
+    """A copy of a snapshot that can be edited, and put back as it was."""
+
+    def __init__(self, snapshot: Path, root: Path) -> None:
+        self.root = root
+        self._snapshot = snapshot
+        self._edits: dict[str, bytes] = {}
+        self._edit_count = 0
+        copy_project(snapshot, root)
+        self._marks = dict(self._scan(str(root)))
+
+    def hold(self, edits: dict[str, bytes]) -> None:
+        """Make these files, and no others, differ from the snapshot."""
+        for path in self._edits.keys() - edits.keys():
+            self._put_back(str(self.root / path))
+        for path, data in edits.items():
+            if self._edits.get(path) != data:
+                self._write(path, data)
+        self._edits = dict(edits)
+
+    def _write(self, path: str, data: bytes) -> None:
+        file = self.root / path
+        original = (self._snapshot / path).stat()
+        file.unlink(missing_ok=True)
+        file.write_bytes(data)
+        file.chmod(original.st_mode)
+        # Cached bytecode is checked against the source's size and whole seconds, so each edit needs its own second.
+        self._edit_count += 1
+        os.utime(file, (original.st_atime, original.st_mtime + self._edit_count))
+        self._marks[str(file)] = _mark(file.stat())
+
+    def restore(self) -> None:
+        """Undo the edits, and whatever tests did to the copy."""
+        self.root.mkdir(exist_ok=True)
+        self.root.chmod(stat.S_IRWXU)
+        intact = set()
+        for name, mark in self._scan(str(self.root)):
+            if self._marks.get(name) == mark:
+                intact.add(name)
+            else:
+                remove(name)
+        for name in [name for name in self._marks if name not in intact]:
+            self._put_back(name)
+        self.hold({})
+
+    def _put_back(self, name: str) -> None:
+        original = self._snapshot / os.path.relpath(name, self.root)
+        remove(name)
+        if original.is_dir() and not original.is_symlink():
+            os.mkdir(name)
+        else:
+            shutil.copy2(original, name, follow_symlinks=False)
+        self._marks[name] = _mark(os.lstat(name))
+
+    def _scan(self, folder: str) -> Iterator[tuple[str, tuple[int, ...]]]:
+        for entry in list(os.scandir(folder)):
+            if entry.name != "__pycache__":
+                yield entry.path, _mark(entry.stat(follow_symlinks=False))
+                if entry.is_dir(follow_symlinks=False) and os.path.isdir(entry.path):
+                    yield from self._scan(entry.path)
+
+
+def _mark(status: os.stat_result) -> tuple[int, ...]:
+    if stat.S_ISDIR(status.st_mode):
+        return (status.st_mode,)
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns

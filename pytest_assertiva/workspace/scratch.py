@@ -1,0 +1,33 @@
+"""A temporary folder that is removed, with every process started for it, even after `kill -9`."""
+
+import contextlib
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from pytest_assertiva.workspace import janitor
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Give each child process `marked(folder)` in its environment."""
+    folder = Path(tempfile.mkdtemp(prefix="assertiva-")).resolve()
+    watcher = subprocess.Popen(
+        [sys.executable, "-P", janitor.__file__, str(folder)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=folder.parent,
+        start_new_session=True,
+    )
+    try:
+        yield folder
+    finally:
+        watcher.communicate()
+
+
+def marked(folder: Path) -> dict[str, str]:
+    """`folder` is a scratch folder, or one inside it."""
+    return {janitor.MARK: str(folder)}
