@@ -85,6 +85,22 @@ class Project:
     def run(self, *arguments, **options):
         return self.finish(self.start(*arguments, **options))
 
+    def assertiva(self, *arguments, env=None, cwd="."):
+        """Runs the command. A project's own runs load no plugin by themselves, which keeps them quick."""
+        variables = self.environment(**(env or {}))
+        del variables["PYTEST_PLUGINS"]
+        command = [sys.executable, "-P", "-m", "pytest_assertiva.cli", *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=self.root / cwd, env=variables, capture_output=True, encoding="utf-8", timeout=600
+        )
+
+    def commit(self, message="Change"):
+        """Commits everything, in a new repository if there is none."""
+        author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+        for command in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-q", "--allow-empty", "-m", message]):
+            subprocess.run(["git", *author, *command], cwd=self.root, check=True, capture_output=True)
+        return self
+
 
 @pytest.fixture
 def project(tmp_path):

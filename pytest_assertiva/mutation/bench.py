@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import subprocess
 import threading
 from pathlib import Path
@@ -17,9 +16,9 @@ from pytest_assertiva.probe.trial.progress import COLLECTING, Progress
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
 from pytest_assertiva.workspace.copies import WorkingCopy
+from pytest_assertiva.workspace.processes import end_of
 
 _CHECK_EVERY = 0.1
-_OUTPUT_LIMIT = 100_000
 
 
 class Bench:
@@ -74,8 +73,7 @@ class Bench:
             test, told = self._progress.read()
             outcome = self._outcome(trial, start, child.status, overrun, test, told)
             if not server:
-                output.seek(max(0, output.seek(0, os.SEEK_END) - _OUTPUT_LIMIT))
-                outcome.output = output.read().decode(errors="replace").replace(str(self._copy.root), self._launch.root)
+                outcome.output = end_of(output).replace(str(self._copy.root), self._launch.root)
         self._tidy(told, is_sure="ended" in told)
         if server and server.is_lost:
             # The mutant may have killed its parent. A fresh process has none of ours.

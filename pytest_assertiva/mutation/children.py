@@ -4,10 +4,10 @@ import contextlib
 import json
 import os
 import select
-import signal
 import subprocess
-import sys
 from typing import Any, Protocol
+
+from pytest_assertiva.workspace.processes import kill_group
 
 
 class Child(Protocol):
@@ -18,14 +18,6 @@ class Child(Protocol):
         """Whether it has ended."""
 
     def kill(self) -> None: ...
-
-
-def _kill_group(pid: int) -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            os.kill(pid, signal.SIGTERM)
-        else:
-            os.killpg(pid, signal.SIGKILL)
 
 
 class FreshProcess:
@@ -40,7 +32,7 @@ class FreshProcess:
         return self.status is not None
 
     def kill(self) -> None:
-        _kill_group(self.pid)
+        kill_group(self.pid)
         self.status = self._process.wait()
 
 
@@ -97,5 +89,5 @@ class Fork:
         return self.status is not None or self._server.is_lost
 
     def kill(self) -> None:
-        _kill_group(self.pid)
+        kill_group(self.pid)
         self.wait(None)

@@ -44,6 +44,15 @@ def summary_lines(report: Report, directory: Path, width: int, name: str = "audi
     return [*fit(body, SCREEN_LINES - len(closing)), *closing]
 
 
+def one_line(report: Report) -> str:
+    """The conclusion alone."""
+    mutation = figures.mutation(report.mutation) if report.mutation else None
+    parts = [part for part in (figures.tests(report), figures.findings(report), mutation) if part]
+    chosen = [headline] if (headline := figures.headline(report)) else parts
+    incomplete = [] if figures.is_whole(report) else ["This report is incomplete."]
+    return printable(" ".join([*incomplete, *(text for text, _ in chosen)]))
+
+
 def _short_name(test_id: str) -> str:
     return test_id.partition("::")[2] or test_id
 

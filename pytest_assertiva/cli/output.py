@@ -1,0 +1,72 @@
+"""The options and the output that every reporting command shares."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.home import project_home
+
+if TYPE_CHECKING:
+    from pytest_assertiva.evidence.report import Report
+
+_COLOURS = {"heading": 1, "bad": 31, "warn": 33, "good": 32, "dim": 2}
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument("--report-dir", type=Path, metavar="DIR", help="where the report goes (default: ASSERTIVA_HOME)")
+    printed = group.add_mutually_exclusive_group()
+    printed.add_argument("--json", action="store_true", help="print the JSON report and nothing else")
+    printed.add_argument("--one-line", action="store_true", help="print the conclusion and nothing else")
+    group.add_argument("--markdown", type=Path, metavar="FILE", help="append a summary, as for a CI job's page")
+    group.add_argument("--sarif", type=Path, metavar="FILE", help="write the findings as SARIF")
+
+
+def report_folder(arguments: argparse.Namespace, root: Path) -> Path:
+    chosen: Path | None = arguments.report_dir
+    return chosen.expanduser().resolve() if chosen else project_home(root) / "reports"
+
+
+def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str) -> ExitStatus:
+    """Write the report's files, print what was asked for, and give the status that its gates call for."""
+    from pytest_assertiva.report.terminal import one_line, summary_lines
+
+    folder = report_folder(arguments, root)
+    try:
+        _write(report, arguments, folder, name)
+    except OSError as error:
+        raise Refusal(f"Cannot write the report: {error}. Name another folder with --report-dir.") from None
+    if arguments.json:
+        sys.stdout.buffer.write((folder / f"{name}.json").read_bytes() + b"\n")
+    elif arguments.one_line:
+        print_lines([(one_line(report), "")])
+    else:
+        print_lines(summary_lines(report, folder, shutil.get_terminal_size().columns, name))
+    return ExitStatus.GATE_FAILED if any(gate.failed for gate in report.gates) else ExitStatus.DONE
+
+
+def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: str) -> None:
+    from pytest_assertiva.home import write_atomically
+    from pytest_assertiva.report.files import write_report
+    from pytest_assertiva.report.markdown import markdown_summary
+    from pytest_assertiva.report.sarif import sarif_log
+
+    write_report(report, folder, name)
+    if arguments.markdown:
+        with arguments.markdown.open("a", encoding="utf-8", errors="replace") as summary:
+            summary.write(markdown_summary(report))
+    if arguments.sarif:
+        write_atomically(arguments.sarif, sarif_log(report))
+
+
+def print_lines(lines: list[tuple[str, str]]) -> None:
+    is_coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for text, tone in lines:
+        line = f"\x1b[{_COLOURS[tone]}m{text}\x1b[0m" if is_coloured and tone in _COLOURS else text
+        sys.stdout.buffer.write(f"{line}\n".encode(sys.stdout.encoding, "replace"))

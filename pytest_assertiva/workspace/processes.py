@@ -1,0 +1,76 @@
+"""Runs a child process to its end or its time limit, and leaves nothing of it running."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from pytest_assertiva.errors import Unanswered
+
+OUTPUT_LIMIT = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    status: int
+    output: str
+    """The end of its standard output and standard error."""
+    seconds: float
+    timed_out: bool
+
+
+def run_child(
+    command: Sequence[str | Path],
+    folder: Path,
+    environment: Mapping[str, str],
+    timeout: float | None = None,
+    results: Path | None = None,
+) -> Finished:
+    """`results` takes the whole standard output, for a tool that prints data.
+
+    With `scratch.marked` in its environment, the child is stopped even if this process is killed.
+    """
+    started = time.monotonic()
+    with tempfile.TemporaryFile() as output, results.open("wb") if results else contextlib.nullcontext(output) as data:
+        try:
+            child = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=data,
+                stderr=output,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Unanswered(f"Cannot start {command[0]}: {error.strerror}. Install it, or put it on PATH.") from None
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(timeout)
+            timed_out = child.returncode is None
+        finally:
+            kill_group(child.pid)
+            child.wait()
+        return Finished(child.returncode, end_of(output), time.monotonic() - started, timed_out)
+
+
+def end_of(output: IO[bytes]) -> str:
+    output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_LIMIT))
+    return output.read().decode(errors="replace")
+
+
+def kill_group(leader: int) -> None:
+    # To the system, 0 means our own group.
+    if leader > 0:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                os.kill(leader, signal.SIGTERM)
+            else:
+                os.killpg(leader, signal.SIGKILL)
