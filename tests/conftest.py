@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -111,3 +112,15 @@ def project(tmp_path):
 def make_project(tmp_path_factory):
     """For fixtures that share one run between many tests."""
     return lambda files: Project(tmp_path_factory.mktemp("shared")).write(files)
+
+
+@pytest.fixture(scope="session")
+def need():
+    """`need("go")` gives a program's path. Without it the test is skipped, or fails in CI."""
+
+    def find(program):
+        if path := shutil.which(program):
+            return path
+        return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+    return find
