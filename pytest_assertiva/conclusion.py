@@ -1,18 +1,20 @@
 """From a finished run to its report."""
 
+from __future__ import annotations
+
 import contextlib
 import shlex
+import time
 import tokenize
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
-import pytest
 
-from pytest_assertiva import __version__
+from pytest_assertiva import __version__, hooks
 from pytest_assertiva.checks.baseline import write_baseline
 from pytest_assertiva.checks.gates import judge
 from pytest_assertiva.checks.review import RULE_MODULES, settle, unjudged
@@ -21,11 +23,14 @@ from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.events import build_run, describe_fault
 from pytest_assertiva.evidence.report import Coverage, Finding, Report
 from pytest_assertiva.evidence.revision import revision_of
-from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.evidence.run import Run, Test
 from pytest_assertiva.reach.measure import measure
 from pytest_assertiva.report import files
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.wording import say
+
+if TYPE_CHECKING:
+    import pytest
 
 
 def conclude(
@@ -37,28 +42,66 @@ def conclude(
 ) -> Report:
     """`deepen` runs more than the suite did, and adds what it learns to the report."""
     run = build_run(events)
-    root = Path(run.root)
-    report = _report_on(run)
     for module in (*RULE_MODULES, files):
         config.pluginmanager.register(module)
-    suite = Suite(root, run, settings)
+    suite = Suite(Path(run.root), run, settings)
+    rules = config.hook.pytest_assertiva_findings
+    report = _assess(suite, rules, lambda: _coverage(config, run), deepen, config.option.assertiva_write_baseline)
+    _publish(config, report, directory, settings)
+    return report
+
+
+def assess(
+    suite: Suite,
+    deepen: Callable[[Suite, Report], list[Finding]] | None = None,
+    unrun: Sequence[Test] = (),
+    *,
+    accept: bool = False,
+) -> Report:
+    """The report on a suite of any runner, or of none. `accept` writes its findings to the baseline."""
+    plugins = pluggy.PluginManager("pytest")
+    plugins.add_hookspecs(hooks)
+    for module in RULE_MODULES:
+        pluggy.HookimplMarker("pytest")(module.pytest_assertiva_findings)
+        plugins.register(module)
+
+    def coverage() -> Coverage | None:
+        return measure(suite.root, suite.run, None, []) if any(map(_is_python, suite.run.files)) else None
+
+    return _assess(suite, plugins.hook.pytest_assertiva_findings, coverage, deepen, accept, unrun)
+
+
+def _is_python(path: str) -> bool:
+    return path.endswith(".py")
+
+
+def _assess(
+    suite: Suite,
+    rules: pluggy.HookCaller,
+    coverage: Callable[[], Coverage | None],
+    deepen: Callable[[Suite, Report], list[Finding]] | None,
+    accept: bool,
+    unrun: Sequence[Test] = (),
+) -> Report:
+    root, settings = suite.root, suite.settings
+    report = _report_on(root, suite.run)
+    report.tests += unrun
     findings: list[Finding] = []
-    for rule in reversed(config.hook.pytest_assertiva_findings.get_hookimpls()):
+    for rule in reversed(rules.get_hookimpls()):
         with _contained(report, rule):
             findings += [Finding.model_validate(finding) for finding in _call(rule, suite=suite) or ()]
     with _contained(report):
-        report.coverage = _coverage(config, run)
+        report.coverage = coverage()
     with _contained(report):
         findings += deepen(suite, report) if deepen else ()
     with _contained(report):
         report.findings = settle(suite, findings)
-    if config.option.assertiva_write_baseline and report.complete:
+    if accept and report.complete:
         write_baseline(root / settings.baseline, report.findings, keep=unjudged(suite))
         report.findings = settle(suite, findings)
     with _contained(report):
         report.sources = _sources(root, report)
     report.gates = judge(report, settings.fail_on)
-    _publish(config, report, directory, settings)
     return report
 
 
@@ -90,15 +133,15 @@ def _coverage(config: pytest.Config, run: Run) -> Coverage:
     return measure(Path(run.root), run, None if named == ".coveragerc" else start / named, sources)
 
 
-def _report_on(run: Run) -> Report:
+def _report_on(root: Path, run: Run) -> Report:
     return Report(
         version=__version__,
-        project=Path(run.root).name,
-        started=datetime.fromtimestamp(run.started, UTC).isoformat(timespec="seconds"),
+        project=root.name,
+        started=datetime.fromtimestamp(run.started or time.time(), UTC).isoformat(timespec="seconds"),
         duration=run.duration,
         command=shlex.join(run.command),
         environment=run.environment,
-        revision=revision_of(Path(run.root)),
+        revision=revision_of(root),
         complete=not run.incomplete,
         incomplete=run.incomplete,
         tests=run.tests,

@@ -1,6 +1,6 @@
 """What a rule sees."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -31,11 +31,15 @@ class Suite:
             return None
         name = test.name.rpartition("::")[2]
         function = facts.function_at(test.line) if test.line else None
+        if function and function.title:
+            return function
         if function and (function.name == name or test.line in (function.line, function.name_line)):
             return function if self.is_test_name(function.name) or function.name == name else None
         # A decorator may hide where the function is.
         qualified = test.name.partition("::")[2]
-        return next((found for found in reversed(facts.functions) if found.qualified_name == qualified), None)
+        return next(
+            (found for found in facts.functions[::-1] if qualified in (found.title, found.qualified_name)), None
+        )
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -56,14 +60,24 @@ class Suite:
                 partly = any(part.outcome != "passed" for test in passed for part in test.attempts[-1].subtests)
                 whole = all_chosen and len(passed) == len(tests) and not partly
                 cases.append(Case(name, passed[0].path, function, self.store, tests, whole))
-        return [*cases, *self._unrun_cases()]
+        return [*cases, *(case for case in self.written if not case.function.skipped)]
 
-    def _unrun_cases(self) -> Iterator[Case]:
-        for path in self.unrun:
-            facts = self.store.facts(path)
-            for function in facts.functions if facts else ():
-                if self.is_test_name(function.name) and "fixture" not in function.decorators:
-                    yield Case(f"{path}::{function.qualified_name}", path, function, self.store)
+    @cached_property
+    def written(self) -> list[Case]:
+        """The tests in the files that were not run."""
+        return [
+            Case(f"{path}::{function.title or function.qualified_name}", path, function, self.store)
+            for path in self.unrun
+            if (facts := self.store.facts(path))
+            for function in facts.functions
+            if self.is_test(path, function)
+        ]
+
+    def is_test(self, path: str, function: Function) -> bool:
+        """Python's tests are known by their names, and those of other languages by their form."""
+        if not path.endswith(".py"):
+            return bool(function.title)
+        return self.is_test_name(function.name) and "fixture" not in function.decorators
 
     def is_measured(self, path: str) -> bool:
         file = self.run.files.get(path)
@@ -89,7 +103,7 @@ class Suite:
         found: dict[str, list[tuple[str, Function]]] = {}
         for path, facts in self.test_files.items():
             for function in facts.functions:
-                if not self.is_test_name(function.name):
+                if not self.is_test(path, function):
                     for name in filter(None, (function.name, function.owner)):
                         found.setdefault(name, []).append((path, function))
         return found

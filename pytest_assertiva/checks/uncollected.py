@@ -56,7 +56,7 @@ def _shadowed(suite: Suite, path: str, facts: FileFacts, provenance: Provenance)
             is_member = function.owner == shadow.name and function.line < shadow.by_line
             if not is_member and function.name_line != shadow.line:
                 break
-            if suite.is_test_name(function.name) and "fixture" not in function.decorators:
+            if suite.is_test(path, function):
                 yield Finding(
                     rule="shadowed-test",
                     level="false-green",

@@ -3,28 +3,20 @@
 import pickle
 import sys
 import tokenize
-from collections.abc import Callable
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
+from pytest_assertiva.errors import Refusal
 from pytest_assertiva.home import Cache, code_stamp, digest
 from pytest_assertiva.source.facts import FileFacts
+from pytest_assertiva.source.languages import language_of
 
 SIZE_LIMIT = 5_000_000
 
 
-def _python_facts(text: str) -> FileFacts:
-    from pytest_assertiva.source.python_facts import read_facts
-
-    return read_facts(text)
-
-
-# A producer for each file suffix. It raises SyntaxError for text that it cannot read.
-PRODUCERS: dict[str, Callable[[str], FileFacts]] = {".py": _python_facts}
-
-
 class FactStore:
     def __init__(self, root: Path) -> None:
+        self.problems: dict[str, str] = {}  # Why a file has no facts.
         self._root = root
         self._cache = Cache(root, "facts")
         here = Path(__file__).parent
@@ -48,28 +40,32 @@ class FactStore:
         if path not in self._texts:
             try:
                 self._texts[path] = _read(self._root / path)
-            except (OSError, SyntaxError, ValueError):
+            except (OSError, SyntaxError, ValueError) as error:
+                self.problems[path] = str(error)
                 self._texts[path] = ""
         return self._texts[path]
 
     def _load(self, path: str) -> FileFacts | None:
-        produce = PRODUCERS.get(Path(path).suffix)
-        if not produce or not (text := self._text(path)):
+        language = language_of(path)
+        if not language or not language.reader or not (text := self._text(path)):
             return None
         key = digest(self._stamp, text)
         if cached := self._cache.get(path, key):
             return pickle.loads(cached)  # type: ignore[no-any-return]
         try:
-            facts = produce(text)
-        except (SyntaxError, ValueError, RecursionError):
+            facts = language.read(text, path)
+        except (SyntaxError, ValueError, RecursionError, MemoryError, Refusal) as error:
+            self.problems[path] = str(error) or "it is nested too deeply"
             return None
         self._cache.put(path, key, pickle.dumps(facts))
         return facts
 
 
 def _read(file: Path) -> str:
-    if not file.is_file() or file.stat().st_size > SIZE_LIMIT:
+    if not file.is_file():
         return ""
+    if file.stat().st_size > SIZE_LIMIT:
+        raise ValueError("it is larger than 5 MB")
     data = BytesIO(file.read_bytes())
     encoding = tokenize.detect_encoding(data.readline)[0] if file.suffix == ".py" else "utf-8-sig"
     data.seek(0)

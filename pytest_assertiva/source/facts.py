@@ -102,6 +102,9 @@ class Function:
     end_line: int
     parameters: tuple[str, ...] = ()
     decorators: tuple[str, ...] = ()
+    title: str = ""  # If the code says that it is a test: its id, after the path and `::`.
+    markers: tuple[str, ...] = ()  # Or tags.
+    skipped: bool = False  # It is switched off under any condition, or expected to fail.
     conditional: bool = False  # It is defined under a condition.
     empty: bool = False
     lazy: bool = False  # Calling it runs nothing yet.

@@ -17,7 +17,7 @@ _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _READS_OUTCOME = frozenset({"result", "exception", "add_done_callback", "wrap_future"})
 
 
-def read_facts(text: str) -> FileFacts:
+def read_facts(text: str, path: str = "") -> FileFacts:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text)
     reader = _Reader()

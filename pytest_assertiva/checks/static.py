@@ -1,0 +1,44 @@
+"""What a project's code alone says of its tests, in any language. None of it is run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_assertiva.checks.suite import Suite
+from pytest_assertiva.evidence.run import Run, Test
+from pytest_assertiva.probe.project import Project
+from pytest_assertiva.settings import Settings
+from pytest_assertiva.source.languages import PYTHON, language_of
+
+
+@dataclass
+class Survey:
+    suite: Suite
+    tests: list[Test] = field(default_factory=list)  # Those of the files that were read. Each is `not-run`.
+    unread: dict[str, str] = field(default_factory=dict)  # Test files that cannot be read, and why.
+    unknown: dict[str, list[str]] = field(default_factory=dict)  # For a language without a reader, its test files.
+
+
+def survey(root: Path, paths: Iterable[str], settings: Settings, run: Run | None = None) -> Survey:
+    """`paths` are the project's files. Those that `run` recorded are judged by that record instead."""
+    run = run or Run(root=str(root))
+    project = Project(root)
+    recorded = {test.path for test in run.tests if any(attempt.observed for attempt in test.attempts)}
+    readable: list[str] = []
+    unknown: dict[str, list[str]] = {}
+    for path in sorted(paths):
+        language = language_of(path)
+        if language is None or path in recorded or not language.may_hold_tests(path):
+            continue
+        if not language.reader:
+            unknown.setdefault(language.name, []).append(path)
+        elif language is not PYTHON or project.role_of(path) == "test":
+            readable.append(path)
+    suite = Suite(root, run, settings, readable)
+    known = {test.name for test in run.tests}
+    tests = [
+        Test(id=case.name, path=case.path, line=case.function.line, markers=list(case.function.markers))
+        for case in suite.written
+        if case.name not in known
+    ]
+    return Survey(suite, tests, {path: why for path, why in suite.store.problems.items() if path in readable}, unknown)
