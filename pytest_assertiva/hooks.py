@@ -10,8 +10,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from pathlib import Path
 
+    from assertiva_shims.contract import Runner
     from pytest_assertiva.checks.suite import Suite
     from pytest_assertiva.evidence.report import Finding, Report
+    from pytest_assertiva.formats.documents import Document
+    from pytest_assertiva.formats.imported import Imported
     from pytest_assertiva.settings import Settings
 
 hookspec = pluggy.HookspecMarker("pytest")
@@ -28,5 +31,15 @@ def pytest_assertiva_findings(suite: Suite) -> Iterable[Finding] | None:
 
 
 @hookspec
+def pytest_assertiva_runners() -> Iterable[Runner] | None:
+    """More test runners. Only a package with an `assertiva` entry point is asked."""
+
+
+@hookspec
 def pytest_assertiva_report(report: Report, directory: Path) -> None:
     """A reporter: write the finished report somewhere."""
+
+
+@hookspec(firstresult=True)
+def pytest_assertiva_import(document: Document) -> Imported | None:
+    """An importer: read another tool's report, or return None if it is not in your format."""

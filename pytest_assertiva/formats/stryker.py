@@ -1,10 +1,12 @@
-"""Mutation results in Stryker's mutation-testing-report-schema."""
+"""Stryker's mutation-testing-report-schema, in and out."""
 
 from pathlib import PurePosixPath
 from typing import Any
 
 from pytest_assertiva.evidence.mutants import Mutant, Status
 from pytest_assertiva.evidence.report import Report
+from pytest_assertiva.formats.documents import Document
+from pytest_assertiva.formats.imported import Imported, hookimpl
 
 STATUSES: dict[Status, str] = {
     "killed": "Killed",
@@ -15,6 +17,56 @@ STATUSES: dict[Status, str] = {
     "not-run": "Pending",
 }
 LANGUAGES = {".js": "javascript", ".jsx": "javascript", ".ts": "typescript", ".tsx": "typescript", ".java": "java"}
+_READ_AS: dict[str, Status] = {name: status for status, name in STATUSES.items()} | {"Ignored": "not-run"}
+
+
+@hookimpl
+def pytest_assertiva_import(document: Document) -> Imported | None:
+    report = document.object
+    files = report.get("files")
+    if not isinstance(files, dict):
+        return None
+    if "schemaVersion" not in report and not any(
+        isinstance(file, dict) and "mutants" in file for file in files.values()
+    ):
+        return None
+    names = {
+        str(test["id"]): f"{path}::{test['name']}" if path else test["name"]
+        for path, file in (report.get("testFiles") or {}).items()
+        for test in file["tests"]
+    }
+    found = Imported("mutation", "stryker")
+    for path, file in files.items():
+        if file.get("source"):
+            found.sources[path] = file["source"]
+        lines = (file.get("source") or "").split("\n")
+        found.mutants += [_mutant(result, path, lines, names) for result in file["mutants"]]
+    return found
+
+
+def _mutant(result: dict[str, Any], path: str, lines: list[str], names: dict[str, str]) -> Mutant:
+    start, end = result["location"]["start"], result["location"]["end"]
+    spanned = lines[start["line"] - 1 : end["line"]] or [""]
+    spanned[-1] = spanned[-1][: max(end["column"] - 1, 0)]
+    status = _READ_AS.get(result["status"], "inconclusive")
+    killers, reaching = ([str(test) for test in result.get(key) or ()] for key in ("killedBy", "coveredBy"))
+    has_verdict = status not in ("inconclusive", "not-run")
+    return Mutant(
+        id=str(result["id"]),
+        path=path,
+        line=start["line"],
+        column=start["column"],
+        end_line=end["line"],
+        end_column=end["column"],
+        operator=result.get("mutatorName", ""),
+        original="\n".join(spanned)[max(start["column"] - 1, 0) :],
+        replacement=result.get("replacement") or "",
+        status=status,
+        killed_by=names.get(killers[0], killers[0]) if killers else None,
+        reason=None if has_verdict else result.get("statusReason") or result["status"],
+        reached_by=len(reaching),
+        tests=[names.get(test, test) for test in reaching[:20]] if status == "survived" else [],
+    )
 
 
 def stryker_report(report: Report) -> dict[str, Any]:
