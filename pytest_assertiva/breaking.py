@@ -8,10 +8,10 @@ from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.report import Finding, Report
 from pytest_assertiva.mutation.campaign import Campaign, Orders
-from pytest_assertiva.mutation.launch import Launch
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.report.progress import ProgressBar
 from pytest_assertiva.settings import Settings
+from pytest_assertiva.workspace.launch import Launch
 
 
 class Breaking:

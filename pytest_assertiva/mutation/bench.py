@@ -9,13 +9,13 @@ from typing import IO, Any
 
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.mutation.children import Child, ForkServer, FreshProcess
-from pytest_assertiva.mutation.launch import Launch
 from pytest_assertiva.mutation.limits import Limits
 from pytest_assertiva.mutation.trials import Failure, Outcome, Start, Trial, WorkerGone
 from pytest_assertiva.probe.trial.progress import COLLECTING, Progress
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
 from pytest_assertiva.workspace.copies import WorkingCopy
+from pytest_assertiva.workspace.launch import Launch
 from pytest_assertiva.workspace.processes import end_of
 
 _CHECK_EVERY = 0.1

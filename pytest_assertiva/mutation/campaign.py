@@ -13,7 +13,6 @@ from pytest_assertiva.evidence.run import Run
 from pytest_assertiva.mutation.catalog import Candidate, catalog
 from pytest_assertiva.mutation.engine import Engine, Progress
 from pytest_assertiva.mutation.judge import Judge
-from pytest_assertiva.mutation.launch import Launch
 from pytest_assertiva.mutation.memory import Memory
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.site import Site
@@ -23,6 +22,7 @@ from pytest_assertiva.settings import Settings
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.copies import copy_project
 from pytest_assertiva.workspace.editable import editable_paths
+from pytest_assertiva.workspace.launch import Launch
 from pytest_assertiva.workspace.scratch import scratch_folder
 
 

@@ -12,10 +12,10 @@ from typing import Any
 from pytest_assertiva.home import code_stamp, digest, project_home, write_atomically
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.judge import Verdict
-from pytest_assertiva.mutation.launch import Launch
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.test_files import TestFile
 from pytest_assertiva.workspace.copies import project_files
+from pytest_assertiva.workspace.launch import Launch
 
 Entry = dict[str, Any]
 _FORMAT = 1

@@ -12,11 +12,11 @@ from typing import Any
 
 from pytest_assertiva.mutation.bench import Bench
 from pytest_assertiva.mutation.crew import Crew
-from pytest_assertiva.mutation.launch import Launch
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.trials import Outcome, Trial, Worker
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.wording import say
+from pytest_assertiva.workspace.launch import Launch
 
 _SECONDS_TO_SPIN = 1.0
 

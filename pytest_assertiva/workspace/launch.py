@@ -1,15 +1,19 @@
 """How to start, in a copy, the same pytest run as the user's."""
 
+from __future__ import annotations
+
 import os
 import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import pytest
+from typing import TYPE_CHECKING
 
 from pytest_assertiva.workspace.copies import relocated
 from pytest_assertiva.workspace.scratch import marked
+
+if TYPE_CHECKING:
+    import pytest
 
 _STAND = "pytest_assertiva.probe.trial.stand"
 _OF_THIS_RUN = ("PYTEST_CURRENT_TEST", "PYTEST_VERSION", "PYTEST_XDIST_", "COV_CORE_", "COVERAGE_PROCESS_")
@@ -30,7 +34,7 @@ class Launch:
     python: str = sys.executable
 
     @classmethod
-    def of(cls, config: pytest.Config, root: Path) -> "Launch":
+    def of(cls, config: pytest.Config, root: Path) -> Launch:
         start = config.invocation_params.dir.resolve()
         arguments = [str(argument) for argument in config.invocation_params.args]
         if not start.is_relative_to(root):
@@ -53,12 +57,12 @@ class Launch:
             has_cache=config.pluginmanager.has_plugin("cacheprovider"),
         )
 
-    def command(self, copy: Path, temp: Path, options: list[str]) -> list[str]:
+    def command(self, copy: Path, temp: Path, options: list[str], plugin: str = _STAND) -> list[str]:
         options = [*options, f"--basetemp={temp / 'pytest'}"]
         if self.has_cache:
             options += ["-o", f"cache_dir={temp / 'cache'}"]
         arguments = [relocated(argument, Path(self.root), copy) for argument in self.arguments]
-        return [self.python, *self.flags, "-m", "pytest", "-p", _STAND, *_with_options(arguments, options)]
+        return [self.python, *self.flags, "-m", "pytest", "-p", plugin, *_with_options(arguments, options)]
 
     def folder(self, copy: Path) -> str:
         return relocated(self.cwd, Path(self.root), copy)
