@@ -34,6 +34,8 @@ class Settings:
     workers: int = 0
     parallel: bool = False
     budget: float = 0.0
+    runner: str = ""
+    runner_arguments: list[str] = field(default_factory=list)
 
     def update(self, key: str, value: object, where: str) -> None:
         """Set one value as the user wrote it."""

@@ -90,6 +90,7 @@ class Project:
         """Runs the command. A project's own runs load no plugin by themselves, which keeps them quick."""
         variables = self.environment(**(env or {}))
         del variables["PYTEST_PLUGINS"]
+        variables.setdefault("ASSERTIVA_PASS_ENV", "PYTEST_DISABLE_PLUGIN_AUTOLOAD")
         command = [sys.executable, "-P", "-m", "pytest_assertiva.cli", *map(str, arguments)]
         return subprocess.run(
             command, cwd=self.root / cwd, env=variables, capture_output=True, encoding="utf-8", timeout=600

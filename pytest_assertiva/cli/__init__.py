@@ -9,6 +9,7 @@ from pytest_assertiva import __version__
 from pytest_assertiva.errors import ExitStatus, Refusal
 
 _COMMANDS = {
+    "audit": "a read-only audit of any project",
     "merge": "one report from shards and from bridges",
 }
 _EXIT_STATUSES = """exit status:

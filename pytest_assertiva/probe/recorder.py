@@ -21,8 +21,8 @@ Event = dict[str, Any]
 
 
 class Recorder:
-    def __init__(self, config: pytest.Config) -> None:
-        self.project = Project(find_root(config.rootpath), config.getini("python_files"))
+    def __init__(self, config: pytest.Config, root: Path | None = None) -> None:
+        self.project = Project(root or find_root(config.rootpath), config.getini("python_files"))
         self.tally = Tally(self.project)
         self.effects = Effects(self.project)
         self.tests: list[Event] = []

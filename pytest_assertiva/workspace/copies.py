@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from pytest_assertiva.errors import Refusal
@@ -16,6 +17,7 @@ CACHE_FOLDERS = frozenset(
 )
 MOST_FILES = 500_000
 MOST_BYTES = 20 << 30
+_NODE_CACHES = (".cache", ".vite", ".tmp")
 _BULK_OF_GIT = ("objects", "lfs", "modules", "worktrees", "hooks")
 
 
@@ -71,10 +73,26 @@ def _copy_entry(entry: os.DirEntry[str], source: Path, copy: Path, destination: 
             _borrow_repository(Path(entry.path), copy)
     elif not entry.is_dir():
         shutil.copy2(entry.path, copy)
+    elif entry.name == "node_modules":
+        _link_packages(Path(entry.path), source, copy, destination)
     elif is_environment(entry.path):
         copy.symlink_to(entry.path, target_is_directory=True)
     else:
         copy.mkdir()
+
+
+def _link_packages(folder: Path, source: Path, copy: Path, destination: Path) -> None:
+    """One link a package, so that a workspace's own packages lead into the copy and tools' caches stay in it."""
+    copy.mkdir()
+    for entry in os.scandir(folder):
+        if entry.is_symlink():
+            _copy_entry(entry, source, copy / entry.name, destination)
+        elif entry.is_dir() and (entry.name.startswith("@") or entry.name == ".bin"):
+            _link_packages(Path(entry.path), source, copy / entry.name, destination)
+        elif not entry.is_dir():
+            shutil.copy2(entry.path, copy / entry.name)
+        elif not entry.name.startswith(_NODE_CACHES):
+            (copy / entry.name).symlink_to(entry.path, target_is_directory=True)
 
 
 def _borrow_repository(original: Path, copy: Path) -> None:
@@ -98,33 +116,52 @@ def relocated(text: str, original: Path, copy: Path) -> str:
 class WorkingCopy:
     """A copy of a snapshot that can be edited, and put back as it was."""
 
-    def __init__(self, snapshot: Path, root: Path) -> None:
+    def __init__(self, snapshot: Path, root: Path, builds: bool = False) -> None:
+        """With `builds`, a file that is put back counts as new, so that a build tool compiles it again."""
         self.root = root
+        self._builds = builds
         self._snapshot = snapshot
-        self._edits: dict[str, bytes] = {}
-        self._edit_count = 0
+        self._edits: dict[str, bytes | None] = {}
+        self._clock = 0
         copy_project(snapshot, root)
         self._marks = dict(self._scan(str(root)))
 
-    def hold(self, edits: dict[str, bytes]) -> None:
-        """Make these files, and no others, differ from the snapshot."""
-        for path in self._edits.keys() - edits.keys():
+    def hold(self, edits: Mapping[str, bytes | None]) -> None:
+        """Make these files, and no others, differ from the snapshot. A path may be new; None removes a file."""
+        for path in sorted(self._edits.keys() - edits.keys(), reverse=True):
             self._put_back(str(self.root / path))
-        for path, data in edits.items():
-            if self._edits.get(path) != data:
+            if (self.root / path).is_file() and not (self.root / path).is_symlink() and self._builds:
+                self._stamp(self.root / path)
+        for path, data in sorted(edits.items(), key=lambda edit: edit[1] is not None):
+            if path not in self._edits or self._edits[path] != data:
                 self._write(path, data)
         self._edits = dict(edits)
 
-    def _write(self, path: str, data: bytes) -> None:
-        file = self.root / path
-        original = (self._snapshot / path).stat()
-        file.unlink(missing_ok=True)
+    def _write(self, path: str, data: bytes | None) -> None:
+        file, original = self.root / path, self._snapshot / path
+        if not file.parent.resolve().is_relative_to(self.root.resolve()):
+            raise Refusal(f"{path} leads out of the project, so it cannot be changed in a copy.")
+        remove(str(file))
+        if data is None:
+            self._remove_emptied(file.parent)
+            return
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
-        file.chmod(original.st_mode)
-        # Cached bytecode is checked against the source's size and whole seconds, so each edit needs its own second.
-        self._edit_count += 1
-        os.utime(file, (original.st_atime, original.st_mtime + self._edit_count))
+        if original.is_file():
+            shutil.copymode(original, file)
+        self._stamp(file)
+
+    def _stamp(self, file: Path) -> None:
+        # Bytecode caches compare whole seconds, and build tools look for what is newer: each edit gets a later second.
+        self._clock = max(self._clock + 1, int(time.time()) + 1)
+        os.utime(file, (self._clock, self._clock))
         self._marks[str(file)] = _mark(file.stat())
+
+    def _remove_emptied(self, folder: Path) -> None:
+        """Python would import an empty folder as a package."""
+        while folder != self.root and folder.is_dir() and set(os.listdir(folder)) <= {"__pycache__"}:
+            remove(str(folder))
+            folder = folder.parent
 
     def restore(self) -> None:
         """Undo the edits, and whatever tests did to the copy."""
@@ -143,6 +180,11 @@ class WorkingCopy:
     def _put_back(self, name: str) -> None:
         original = self._snapshot / os.path.relpath(name, self.root)
         remove(name)
+        if not os.path.lexists(original):
+            self._marks.pop(name, None)
+            self._remove_emptied(Path(name).parent)
+            return
+        os.makedirs(os.path.dirname(name), exist_ok=True)
         if original.is_dir() and not original.is_symlink():
             os.mkdir(name)
         else:

@@ -1,1 +1,4 @@
-"""One small module for each test runner: detect, list, run, run a subset."""
+"""One small module a test runner: detect it, list its tests, run them, run some of them.
+
+`contract` says what a runner is, and `registry` which ones there are.
+"""

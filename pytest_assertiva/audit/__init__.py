@@ -1,0 +1,1 @@
+"""`assertiva audit`: a read-only audit of any project."""

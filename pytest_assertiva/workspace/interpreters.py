@@ -1,0 +1,138 @@
+"""Finds a project's Python, and lends it the probe without installing anything."""
+
+import functools
+import importlib.util
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest_assertiva
+from pytest_assertiva.errors import Unanswered
+from pytest_assertiva.home import digest, project_home
+from pytest_assertiva.probe.project import is_environment
+from pytest_assertiva.wording import say
+from pytest_assertiva.workspace.processes import run_child
+
+_USUAL_NAMES = (".venv", "venv", "env", ".env")
+_PYTEST = ("pytest", "_pytest", "pluggy", "py")
+_PYTEST_NEEDS = ("iniconfig", "packaging", "pygments", "colorama")
+_SURVEY = Path(__file__).parents[1] / "probe" / "survey.py"
+
+
+@dataclass(frozen=True, slots=True)
+class Interpreter:
+    executable: str
+    version: list[int]
+    prefix: str
+    pytest: str
+    modules: list[str]
+    """Those that it has, of the few that `probe/survey.py` asks about."""
+    editable: list[str]
+    """Folders that its installs make importable."""
+
+    @property
+    def has_pytest(self) -> bool:
+        major = self.pytest.partition(".")[0]
+        return major.isdecimal() and int(major) >= 8
+
+    def import_paths(self, project: Path, component: Path) -> list[str]:
+        """The project's folders that must come first on the import path, so that a copy can take their place."""
+        folders = [Path(folder) for folder in self.editable if Path(folder).is_relative_to(project)]
+        # Not installed, or installed as a copy: either way it is this source that is to be tested.
+        source = component / "src"
+        if not (source / "__init__.py").exists() and (any(source.glob("*.py")) or any(source.glob("*/*.py"))):
+            folders.append(source)
+        own = (f for f in folders if not any(is_environment(str(part)) for part in (f, *f.parents) if part > project))
+        return [str(folder) for folder in dict.fromkeys(own)]
+
+    def activated(self, environment: Mapping[str, str], project: Path, shared: Path) -> dict[str, str]:
+        variables = dict(environment)
+        variables["PATH"] = os.pathsep.join(filter(None, [os.path.dirname(self.executable), variables.get("PATH")]))
+        if Path(self.prefix, "pyvenv.cfg").exists():
+            variables["VIRTUAL_ENV"] = self.prefix
+        if Path(self.prefix).resolve().is_relative_to(project):
+            variables["PYTHONPYCACHEPREFIX"] = str(_bytecode_folder(project, shared.parent))
+        return variables
+
+
+def _bytecode_folder(project: Path, scratch: Path) -> Path:
+    """Bytecode must not be written into an environment inside the project. That of the copies is not kept."""
+    folder = project_home(project) / "cache" / "bytecode"
+    link = folder.joinpath(*scratch.parts[1:])
+    if not link.is_symlink():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        for earlier in link.parent.iterdir():
+            if not earlier.exists():
+                earlier.unlink(missing_ok=True)
+        (scratch / "bytecode").mkdir(exist_ok=True)
+        link.symlink_to(scratch / "bytecode", target_is_directory=True)
+    return folder
+
+
+def find_interpreter(component: Path, project: Path, named: str | None, environment: Mapping[str, str]) -> Interpreter:
+    """The one named; or an environment in the component's folder or one above it; or the active one; or ours."""
+    if named:
+        found = _python_in(Path(named)) if os.path.isdir(named) else shutil.which(named)
+        if not found:
+            raise Unanswered(say("There is no Python at `{python}`. Check the value of --python.", python=named))
+    else:
+        folders = [folder for folder in (component, *component.parents) if folder.is_relative_to(project)]
+        places = [place for folder in folders for place in _environments_in(folder)]
+        places += [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
+        found = next(filter(None, map(_python_in, places)), sys.executable)
+    interpreter = survey(os.path.abspath(found), tuple(i for i in environment.items() if i[0] in _NEEDED_TO_START))
+    if interpreter.version < [3, 11]:
+        raise Unanswered(
+            say(
+                "{python} is Python {version}, and recording needs 3.11 or later. Name another with --python.",
+                python=found,
+                version=".".join(map(str, interpreter.version)),
+            )
+        )
+    return interpreter
+
+
+_NEEDED_TO_START = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYENV_VERSION", "PYTHONUSERBASE", "PYTHONPATH")
+
+
+def _environments_in(folder: Path) -> list[Path]:
+    others = sorted(mark.parent for mark in folder.glob("*/pyvenv.cfg"))
+    return [*(folder / name for name in _USUAL_NAMES), *others, folder / ".pixi" / "envs" / "default"]
+
+
+def _python_in(environment: Path) -> str | None:
+    candidates = (environment / name for name in ("bin/python", "Scripts/python.exe", "python.exe"))
+    return next((str(file) for file in candidates if file.is_file()), None)
+
+
+@functools.cache
+def survey(python: str, environment: tuple[tuple[str, str], ...]) -> Interpreter:
+    with tempfile.TemporaryDirectory() as folder:
+        answer = Path(folder, "answer")
+        command = [python, "-B", "-c", _SURVEY.read_text(encoding="utf-8")]
+        finished = run_child(command, Path(folder), dict(environment), timeout=120, results=answer)
+        try:
+            return Interpreter(executable=python, **json.loads(answer.read_bytes().splitlines()[-1]))
+        except (IndexError, TypeError, ValueError):
+            reason = say("{python} does not start as a Python. Name another with --python.", python=python)
+            raise Unanswered(f"{reason} {finished.output[-500:]}".strip()) from None
+
+
+def lend(interpreter: Interpreter, shared: Path, with_pytest: bool) -> Path:
+    """A folder for the import path that holds the probe and, if asked for and missing, pytest: all pure Python."""
+    names = [pytest_assertiva.__name__]
+    if with_pytest and not interpreter.has_pytest:
+        names += [*_PYTEST, *(name for name in _PYTEST_NEEDS if name not in interpreter.modules)]
+    folder = shared / f"lent-{digest(*names)[:8]}"
+    folder.mkdir(exist_ok=True)
+    for spec in filter(None, map(importlib.util.find_spec, names)):
+        origin = Path(spec.origin or "")
+        origin = origin.parent if spec.submodule_search_locations else origin
+        if not (folder / origin.name).is_symlink():
+            (folder / origin.name).symlink_to(origin, origin.is_dir())
+    return folder

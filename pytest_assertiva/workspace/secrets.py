@@ -1,0 +1,78 @@
+"""Keeps credentials from the tests, and out of reports."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+MASK = "[redacted]"
+
+_OF_A_RUNNER = re.compile(
+    r"(?:PYTEST_|COV_CORE_|COVERAGE_|ASSERTIVA_|JEST_|VITEST|NODE_TEST_|NYC_|TOX_|GITHUB_|ACTIONS_|RUNNER_|CI_|GIT_"
+    r"|BUILDKITE_|CIRCLE_|INPUT_).*|NODE_OPTIONS|NODE_V8_COVERAGE|PYTHON(?:HOME|STARTUP|INSPECT|OPTIMIZE|SAFEPATH)"
+    r"|VIRTUAL_ENV|OLDPWD|_"
+)
+_SECRET_NAME = re.compile(
+    r"TOKEN(?!IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|PRIVATE_|COOKIE|WEBHOOK|CONNECTION_?STRING|AUTHORIZATION"
+    r"|(?:^|_)(?:KEYS?|PASS|PW|PAT|SK|AUTH|DSN|JWT|SALT|BEARER)(?:_|$)|_PWD$|^PGPASS"
+)
+# These are not secret in themselves, but lead to an account or a server.
+_ACCESS_NAME = re.compile(r"^(?:AWS|AZURE|ARM|GOOGLE|GCLOUD|CLOUDSDK|VAULT|SSH|GPG|MYSQL)_|^PG[A-Z]+$|^KUBECONFIG$")
+_SERVER = re.compile(r"^(?:jdbc:|(?:postgres|mysql|mariadb|mssql|mongodb|redis|amqp|smtp|oracle)[\w+]*://)", re.I)
+_SECRET_TEXT = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?"
+    r"|\b(?:gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|xox[abeprs]-[\w-]{10,}"
+    r"|[sr]k_(?:live|test)_\w{16,}|sk-[\w-]{32,}|AIza[\w-]{35}|npm_[A-Za-z0-9]{36}|pypi-[\w-]{50,}"
+    r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})"
+)
+_SECRET_AFTER = re.compile(
+    r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)"
+    r"|((?:Bearer|Authorization['\"]?: ['\"]?(?:Basic|Token)) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}"
+    r"|((?:password|passwd|secret|token|api[_-]?key|(?:secret|access|private)[_-]key)['\"]?(?:=|: ?| = (?=['\"]))['\"]?)"
+    r"(?=[^\s'\",;&()\[\]{}]*\d)[^\s'\",;&()\[\]{}]{6,}",
+    re.I,
+)
+_SHORTEST = 6
+
+
+def is_secret(name: str, value: str) -> bool:
+    return bool(_SECRET_NAME.search(name.upper()) or _SECRET_TEXT.search(value) or _SECRET_AFTER.search(value))
+
+
+def scrub(environment: Mapping[str, str], let_through: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+    """The variables that tests get, and the names of the credentials that were withheld."""
+    patterns = list(let_through)
+    kept, withheld = {}, []
+    for name, value in environment.items():
+        if any(fnmatchcase(name, pattern) for pattern in patterns):
+            kept[name] = value
+        elif is_secret(name, value) or _ACCESS_NAME.search(name.upper()) or _SERVER.match(value):
+            withheld.append(name)
+        elif not _OF_A_RUNNER.fullmatch(name):
+            kept[name] = value
+    return kept, sorted(withheld)
+
+
+class Redactor:
+    """Masks the values of secret variables, and text in the shape of a credential."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        values = {value for name, value in environment.items() if _SECRET_NAME.search(name.upper())}
+        values |= {m[0][len(m[1]) :] for v in environment.values() for m in _SECRET_AFTER.finditer(v) if m[1]}
+        # As a failure shows a value: line by line, or escaped.
+        forms = {form for v in values for form in (v, *v.splitlines(), repr(v)[1:-1], json.dumps(v)[1:-1])}
+        known = sorted((form for form in forms if len(form) >= _SHORTEST), key=len, reverse=True)
+        self._known = re.compile("|".join(map(re.escape, known))) if known else None
+
+    def text(self, text: str) -> str:
+        text = self._known.sub(MASK, text) if self._known else text
+        return _SECRET_AFTER.sub(lambda m: (m[1] or m[2] or m[3]) + MASK, _SECRET_TEXT.sub(MASK, text))
+
+    def event(self, event: dict[str, Any]) -> dict[str, Any]:
+        """The fields in which a run's own words appear."""
+        for part in (event, *event.get("subtests", ())):
+            for name in ("failure", "message", "interrupted", "name"):
+                if isinstance(part.get(name), str):
+                    part[name] = self.text(part[name])
+        return event

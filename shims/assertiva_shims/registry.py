@@ -1,0 +1,40 @@
+"""Which runners there are: ours, and those of installed packages."""
+
+import functools
+import importlib
+
+import pluggy
+
+from assertiva_shims.contract import Runner
+from pytest_assertiva import hooks
+from pytest_assertiva.errors import Refusal
+
+# Each is `module:Class` in this package. The order settles which exclusive runner a folder gets.
+_BUILT_IN = (
+    "python_pytest:Pytest",
+)  # fmt: skip
+
+
+class _BuiltIn:
+    @pluggy.HookimplMarker("pytest")(trylast=True)
+    def pytest_assertiva_runners(self) -> list[Runner]:
+        places = (entry.split(":") for entry in _BUILT_IN)
+        return [getattr(importlib.import_module(f"{__package__}.{module}"), name)() for module, name in places]
+
+
+@functools.cache
+def plugins() -> pluggy.PluginManager:
+    """The packages with an `assertiva` entry point. Nothing is loaded from the audited project."""
+    manager = pluggy.PluginManager("pytest")
+    manager.add_hookspecs(hooks)
+    manager.register(_BuiltIn())
+    try:
+        manager.load_setuptools_entrypoints("assertiva")
+    except Exception as error:
+        raise Refusal(f"An Assertiva plugin cannot be loaded: {error!r}. Mend or uninstall it.") from None
+    return manager
+
+
+@functools.cache
+def runners() -> list[Runner]:
+    return [runner for answer in plugins().hook.pytest_assertiva_runners() for runner in answer]
