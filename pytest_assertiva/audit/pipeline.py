@@ -22,10 +22,12 @@ Step = tuple[str | None, str]
 
 # These refuse bad input before anything runs, and choose what is to run.
 BEFORE_THE_RUN: list[Step] = [
+    ("imports", "audit.imports:read_imports"),
     ("execute", "audit.execution:execute"),
 ]
 # These add to `audit.report` and `audit.findings`. A refusal here makes the report incomplete.
 AFTER_THE_RUN: list[Step] = [
+    ("imports", "audit.imports:add_imports"),
 ]  # fmt: skip
 # These see the settled findings and the gates. They are for exports.
 AT_THE_END: list[Step] = [

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pytest_assertiva.checks.static import Survey
 from pytest_assertiva.evidence.report import Finding, Report
+from pytest_assertiva.formats.imported import Imported
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.workspace.components import Component, find_components
 from pytest_assertiva.workspace.consent import Consent
@@ -28,6 +29,8 @@ class Audit:
     """What `--execute` runs. A step before the run may replace it."""
     spared: dict[str, str] = field(default_factory=dict)
     """The paths of components that need not run, each with the reason."""
+    imports: list[tuple[str, Imported]] = field(default_factory=list)
+    """Other tools' reports, each with the path that the user gave."""
     execution: Execution | None = None
     survey: Survey = field(init=False)
     report: Report = field(init=False)

@@ -10,6 +10,7 @@ examples:
 import argparse
 from pathlib import Path
 
+from pytest_assertiva.cli.imports import add_import_options
 from pytest_assertiva.cli.output import add_output_options, deliver
 from pytest_assertiva.cli.running import add_running_options, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="exit with 1 on: false-green, weak, gap, note, survivors or new; add inferred to count those findings too",
     )
     add_running_options(parser)
+    add_import_options(parser)
     add_output_options(parser)
 
 

@@ -26,6 +26,7 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     printed.add_argument("--one-line", action="store_true", help="print the conclusion and nothing else")
     group.add_argument("--markdown", type=Path, metavar="FILE", help="append a summary, as for a CI job's page")
     group.add_argument("--sarif", type=Path, metavar="FILE", help="write the findings as SARIF")
+    group.add_argument("--ctrf", type=Path, metavar="FILE", help="write the tests' results as CTRF")
 
 
 def report_folder(arguments: argparse.Namespace, root: Path) -> Path:
@@ -52,7 +53,9 @@ def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str
 
 
 def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: str) -> None:
+    from pytest_assertiva.formats.ctrf import ctrf_report
     from pytest_assertiva.home import write_atomically
+    from pytest_assertiva.report.encoding import encode
     from pytest_assertiva.report.files import write_report
     from pytest_assertiva.report.markdown import markdown_summary
     from pytest_assertiva.report.sarif import sarif_log
@@ -61,6 +64,8 @@ def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: st
     if arguments.markdown:
         with arguments.markdown.open("a", encoding="utf-8", errors="replace") as summary:
             summary.write(markdown_summary(report))
+    if arguments.ctrf:
+        write_atomically(arguments.ctrf, encode(ctrf_report(report)))
     if arguments.sarif:
         write_atomically(arguments.sarif, sarif_log(report))
 

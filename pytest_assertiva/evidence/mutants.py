@@ -42,6 +42,7 @@ class Mutation(Record):
     shard: tuple[int, int] | None = Field(default=None, description="This run's share: number and count.")
     refusal: str | None = Field(default=None, description="Why nothing was run.")
     notes: list[str] = Field(default_factory=list, description="What limited or slowed the run.")
+    imported: bool = Field(default=False, description="Another tool ran these mutants.")
 
     def counts(self) -> Counter[Status]:
         return Counter(mutant.status for mutant in self.mutants)

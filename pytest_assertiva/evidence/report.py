@@ -58,6 +58,9 @@ class Import(Record):
     path: str
     format: str
     counts: dict[str, int]
+    lead: str | None = Field(default=None, description="Why it cannot be tied to the audited source.")
+    doubts: list[str] = Field(default_factory=list, description="Why it is no pass, whatever the counts say.")
+    tests: list[Test] = Field(default_factory=list)
 
 
 class Revision(Record):

@@ -57,12 +57,16 @@ def _attempt(entry: dict[str, Any]) -> Attempt:
 
 
 def ctrf_report(report: Report) -> dict[str, Any]:
-    """A test that was not run is `pending`. Findings about a test are in its `extra`."""
+    """A test that was not run is `pending`. If none was, imported results take their place."""
     findings: dict[str, list[Finding]] = {}
     for finding in report.findings:
         if finding.test and finding.waived is None:
             findings.setdefault(finding.test, []).append(finding)
-    tests = [_exported(test, findings.get(test.name, [])) for test in report.tests]
+    imported = [test for item in report.imports for test in item.tests]
+    is_imported = bool(imported) and all(test.outcome == "not-run" for test in report.tests)
+    chosen = imported if is_imported else report.tests
+    tests = [_exported(test, findings.get(test.name, [])) for test in chosen]
+    about = {"complete": report.complete, "incomplete": report.incomplete, "imported": is_imported}
     counts = Counter(test["status"] for test in tests)
     start = round(datetime.fromisoformat(report.started).timestamp() * 1000)
     environment = {"appName": report.project}
@@ -78,13 +82,13 @@ def ctrf_report(report: Report) -> dict[str, Any]:
             "summary": {
                 "tests": len(tests),
                 **{status: counts[status] for status in ("passed", "failed", "skipped", "pending", "other")},
-                "flaky": sum(test.flaky for test in report.tests),
+                "flaky": sum(test.flaky for test in chosen),
                 "start": start,
                 "stop": start + round(report.duration * 1000),
             },
             "tests": tests,
             "environment": environment,
-            "extra": {"assertiva": {"complete": report.complete, "incomplete": report.incomplete}},
+            "extra": {"assertiva": about},
         },
     }
 

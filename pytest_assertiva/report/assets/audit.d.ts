@@ -93,6 +93,7 @@ interface Mutation {
   shard: [number, number] | null;
   refusal: string | null;
   notes: string[];
+  imported: boolean;
 }
 
 interface FileCoverage {

@@ -108,7 +108,7 @@ function ledgerSection() {
   if (!facts.aboutSuite) return null;
   const { checks, examples, branches, branchesTaken } = facts;
   const ran = audit.tests.length - facts.tests("skipped").length - facts.tests("not-run").length;
-  const tried = facts.caught.length + facts.mutants("survived").length;
+  const tried = audit.mutation?.imported ? 0 : facts.caught.length + facts.mutants("survived").length;
   const inferred = audit.findings.filter((finding) => finding.provenance === "inferred").length;
   const known = audit.findings.filter((finding) => finding.known).length;
   const waived = facts.waived.length;

@@ -1,0 +1,170 @@
+"""Decides whether an imported report is about the audited source, and gives it the project's own paths."""
+
+import contextlib
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_assertiva.evidence.mutants import Mutant
+from pytest_assertiva.evidence.report import FileCoverage
+from pytest_assertiva.evidence.revision import revision_of
+from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.formats.imported import Imported
+from pytest_assertiva.source.fact_store import FactStore
+from pytest_assertiva.source.languages import language_of
+from pytest_assertiva.wording import say
+
+_CLOCK_SLACK = 2.0  # Archives keep times to two seconds.
+
+
+class Locator:
+    """Finds the project's file for a path from another machine, a package path or an import path."""
+
+    def __init__(self, root: Path, files: Iterable[str]) -> None:
+        self._root = root.as_posix()
+        self._files = set(files)
+        self._by_name: dict[str, list[list[str]]] = {}
+        self._by_stem: dict[str, list[list[str]]] = {}
+        for file in self._files:
+            parts = file.split("/")
+            self._by_name.setdefault(parts[-1], []).append(parts)
+            if language_of(file):
+                self._by_stem.setdefault(posixpath.splitext(parts[-1])[0], []).append(parts)
+        self._owners: dict[str, tuple[str, list[str]] | None] = {}
+
+    def find(self, path: str, roots: Sequence[str] = ()) -> str | None:
+        """None if no file fits, or if several fit equally well."""
+        written = (posixpath.join(root, path.replace("\\", "/")) for root in (*roots, ""))
+        forms = [posixpath.normpath(form.replace("\\", "/")).removeprefix(f"{self._root}/") for form in written]
+        exact = (form for form in forms if form in self._files)
+        near = (_best(parts, self._by_name.get(parts[-1], ())) for parts in (form.split("/") for form in forms))
+        return next(exact, None) or next(filter(None, near), None)
+
+    def find_owner(self, name: str) -> tuple[str, list[str]] | None:
+        """The file of a dotted module or class name, and the names that follow the file's."""
+        if name not in self._owners:
+            parts = re.split(r"[.$+\\]|::", name)
+            found = (
+                (file, parts[end:])
+                for end in range(len(parts), 0, -1)
+                if (file := _best(parts[:end], self._by_stem.get(parts[end - 1], ()), least=1))
+            )
+            as_path = self.find(name.partition("::")[0])
+            self._owners[name] = (as_path, name.split("::")[1:]) if as_path else next(found, None)
+        return self._owners[name]
+
+
+def _best(wanted: list[str], candidates: Iterable[list[str]], least: int = 2) -> str | None:
+    scored: dict[int, list[str]] = {}
+    for parts in candidates:
+        shortest = min(len(parts), len(wanted))
+        shared = next((n - 1 for n in range(2, shortest + 1) if parts[-n] != wanted[-n]), shortest)
+        if shared >= min(least, shortest):
+            scored.setdefault(shared, []).append("/".join(parts))
+    best = scored[max(scored)] if scored else []
+    return best[0] if len(best) == 1 else None
+
+
+@dataclass
+class Tie:
+    lead: str | None = None
+    """Why the report cannot be tied to this source."""
+    tests: list[Test] = field(default_factory=list)
+    coverage: list[FileCoverage] = field(default_factory=list)
+    mutants: list[Mutant] = field(default_factory=list)
+    outside: int = 0
+    """Files that it names and that are not the project's."""
+
+
+class Ties:
+    def __init__(self, root: Path, files: Sequence[str], store: FactStore) -> None:
+        self._root = root
+        self._files = files
+        self._store = store
+        self._locator = Locator(root, files)
+
+    def tie(self, found: Imported) -> Tie:
+        if found.kind == "tests":
+            tie = self._tie_tests(found)
+        elif found.kind in ("coverage", "mutation"):
+            tie = self._tie_lines(found)
+        else:
+            tie = Tie(say("It names no source file."))
+        revision = revision_of(self._root)
+        if found.commit and revision and not revision.commit.startswith(found.commit):
+            tie.lead = say("It is from another commit, `{commit}`.", commit=found.commit[:12])
+        return tie
+
+    def _tie_tests(self, found: Imported) -> Tie:
+        tests = [self._placed(test) for test in found.tests]
+        tie = Tie(tests=[placed or test for placed, test in zip(tests, found.tests, strict=True)])
+        if not tests or 2 * sum(test is not None for test in tests) <= len(tests):
+            tie.lead = say("Most of its tests cannot be traced to a file of this project.")
+        else:
+            tie.lead = self._newer(filter(language_of, self._files), found)
+        return tie
+
+    def _placed(self, test: Test) -> Test | None:
+        # Parameters may hold the separator.
+        head, bracket, parameters = test.id.partition("[")
+        owner, _, name = head.rpartition("::")
+        path, inner = self._locator.find_owner(owner) or (None, [])
+        if named := test.path and self._locator.find(test.path):
+            path, inner = (path, inner) if path and path.endswith(".py") else (named, inner if named == path else [])
+        if not path:
+            return None
+        return test.model_copy(update={"id": "::".join([path, *inner, name]) + bracket + parameters, "path": path})
+
+    def _tie_lines(self, found: Imported) -> Tie:
+        last_lines = {path: max(lines.ran, default=0) for path, lines in found.coverage.items()}
+        for mutant in found.mutants:
+            last_lines[mutant.path] = max(mutant.line, last_lines.get(mutant.path, 0))
+        paths = {path: own for path in last_lines if (own := self._locator.find(path, found.roots))}
+        if not last_lines:
+            return Tie(say("It names no source file."))
+        if 2 * len(paths) <= len(last_lines):
+            return Tie(say("Most of the files that it names are not in this project."))
+        for path, own in paths.items():
+            lines = self._store.lines(own)
+            embedded = found.sources.get(path)
+            is_other = embedded is not None and _plain(embedded) != _plain("\n".join(lines))
+            # Some tools put a file's end on the line after its last.
+            if is_other or last_lines[path] > len(lines) + 1:
+                return Tie(say("It describes another version of `{path}`.", path=own))
+        if newer := self._newer((own for path, own in paths.items() if path not in found.sources), found):
+            return Tie(newer)
+        merged = Imported(found.kind, found.format)
+        for path in paths.keys() & found.coverage.keys():
+            merged.lines(paths[path]).absorb(found.coverage[path])
+        return Tie(
+            coverage=[lines.as_file(path) for path, lines in sorted(merged.coverage.items())],
+            mutants=[self._moved(mutant, paths[mutant.path]) for mutant in found.mutants if mutant.path in paths],
+            outside=len(last_lines) - len(paths),
+        )
+
+    def _moved(self, mutant: Mutant, path: str) -> Mutant:
+        moved = mutant.model_copy(update={"path": path})
+        if not mutant.original and not mutant.replacement:
+            # There is no text to show, so its line is shown with what was done to it.
+            line = "".join(self._store.lines(path)[mutant.line - 1 : mutant.line])
+            moved.column, moved.end_line, moved.end_column = (
+                len(line) - len(line.lstrip()) + 1,
+                mutant.line,
+                len(line) + 1,
+            )
+            moved.original, moved.replacement = line.lstrip(), f"<{mutant.reason or mutant.operator}>"
+        return moved
+
+    def _newer(self, paths: Iterable[str], found: Imported) -> str | None:
+        for path in paths:
+            with contextlib.suppress(OSError):
+                if os.stat(self._root / path).st_mtime > found.written + _CLOCK_SLACK:
+                    return say("`{path}` was changed after it was written.", path=path)
+        return None
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")
