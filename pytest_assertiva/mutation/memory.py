@@ -71,6 +71,7 @@ class Memory:
             *(part for path, data in contents.items() if path not in self._test_paths for part in (path, data)),
             *(word for word in launch.arguments if word.startswith(("-W", "-o", "--strict", "--import-mode"))),
             *launch.flags,
+            launch.stamp,
             *_installed(),
             sys.version,
         )

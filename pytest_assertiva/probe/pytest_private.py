@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 from _pytest.assertion import rewrite
+from _pytest.main import wrap_session
 
 
 def supply_test_code(patches: pytest.MonkeyPatch, supplier: Callable[[str], CodeType | None]) -> None:
@@ -41,3 +42,22 @@ def skip_tracebacks(node: Any) -> None:
 
 def _exception_only(error: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
     return error.exconly()
+
+
+def run_session(config: pytest.Config, main: Callable[[pytest.Config, pytest.Session], int]) -> int:
+    """A whole session, with `main` in place of collecting and running."""
+    return wrap_session(config, main)
+
+
+class OwnTraceback:
+    """For a node whose failures should show neither pytest's frames nor unittest's."""
+
+    def _traceback_filter(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
+        def is_shown(entry: Any) -> bool:
+            space = entry.frame.f_globals
+            return "__unittest" not in space and not space.get("__name__", "").startswith(_RUNNING_TESTS)
+
+        return excinfo.traceback.filter(is_shown) or excinfo.traceback
+
+
+_RUNNING_TESTS = ("_pytest.", "pluggy.", "pytest_assertiva.probe.")

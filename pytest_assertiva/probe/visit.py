@@ -12,6 +12,7 @@ import pytest
 
 from pytest_assertiva import hooks
 from pytest_assertiva.probe.journal import Journal
+from pytest_assertiva.probe.project import Project
 from pytest_assertiva.probe.recorder import Event, Recorder, loaded_files
 
 # With these, tests would not run one after another in the order asked for.
@@ -91,10 +92,10 @@ class Visit:
 
     def _strays(self) -> Iterator[Event]:
         """Modules that came from the user's own folder, not from the copy."""
-        original = type(self._recorder.project)(Path(self._orders["original"]))
+        original = Project(Path(self._orders["original"]))
         for file in loaded_files():
             if (path := original.path_of(file)) and not self._recorder.project.path_of(file):
-                yield {"event": "stray", "file": os.path.join(original.root, path), "path": path}
+                yield {"event": "stray", "path": path}
 
 
 def _names_of(nodeid: str) -> set[str]:
@@ -115,7 +116,6 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     # A conftest.py may implement our hooks, which pytest refuses unless it knows them.
-    if not config.pluginmanager.hook.__dict__.get("pytest_assertiva_findings") or not (
-        config.hook.pytest_assertiva_findings.has_spec()
-    ):
+    known = getattr(config.hook, "pytest_assertiva_findings", None)
+    if not (known and known.has_spec()):
         config.pluginmanager.add_hookspecs(hooks)

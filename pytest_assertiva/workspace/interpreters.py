@@ -1,5 +1,6 @@
 """Finds a project's Python, and lends it the probe without installing anything."""
 
+import contextlib
 import functools
 import importlib.util
 import json
@@ -14,13 +15,15 @@ from pathlib import Path
 import pytest_assertiva
 from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.home import digest, project_home
-from pytest_assertiva.probe.project import is_environment
+from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say
+from pytest_assertiva.workspace.launch import link_bytecode
 from pytest_assertiva.workspace.processes import run_child
 
 _USUAL_NAMES = (".venv", "venv", "env", ".env")
 _PYTEST = ("pytest", "_pytest", "pluggy", "py")
 _PYTEST_NEEDS = ("iniconfig", "packaging", "pygments", "colorama")
+_NEEDED_TO_START = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYENV_VERSION", "PYTHONUSERBASE", "PYTHONPATH")
 _SURVEY = Path(__file__).parents[1] / "probe" / "survey.py"
 
 
@@ -34,6 +37,9 @@ class Interpreter:
     """Those that it has, of the few that `probe/survey.py` asks about."""
     editable: list[str]
     """Folders that its installs make importable."""
+    copied: list[list[str]]
+    """Each module or package that was installed as a copy from a local folder, with that folder."""
+    installed: list[str]
 
     @property
     def has_pytest(self) -> bool:
@@ -43,35 +49,32 @@ class Interpreter:
     def import_paths(self, project: Path, component: Path) -> list[str]:
         """The project's folders that must come first on the import path, so that a copy can take their place."""
         folders = [Path(folder) for folder in self.editable if Path(folder).is_relative_to(project)]
-        # Not installed, or installed as a copy: either way it is this source that is to be tested.
+        # Whether it is installed as a copy or not at all, it is this source that is to be tested.
+        for name, origin in self.copied:
+            places = (Path(origin, inner) for inner in ("src", "lib", "python", ""))
+            folders += [place for place in places if place.is_relative_to(project) and (place / name).exists()][:1]
         source = component / "src"
         if not (source / "__init__.py").exists() and (any(source.glob("*.py")) or any(source.glob("*/*.py"))):
             folders.append(source)
-        own = (f for f in folders if not any(is_environment(str(part)) for part in (f, *f.parents) if part > project))
-        return [str(folder) for folder in dict.fromkeys(own)]
+        return [str(folder) for folder in dict.fromkeys(folders) if Project(project).relative(str(folder / "_"))]
 
-    def activated(self, environment: Mapping[str, str], project: Path, shared: Path) -> dict[str, str]:
+    def activated(self, environment: Mapping[str, str]) -> dict[str, str]:
         variables = dict(environment)
         variables["PATH"] = os.pathsep.join(filter(None, [os.path.dirname(self.executable), variables.get("PATH")]))
         if Path(self.prefix, "pyvenv.cfg").exists():
             variables["VIRTUAL_ENV"] = self.prefix
-        if Path(self.prefix).resolve().is_relative_to(project):
-            variables["PYTHONPYCACHEPREFIX"] = str(_bytecode_folder(project, shared.parent))
         return variables
 
-
-def _bytecode_folder(project: Path, scratch: Path) -> Path:
-    """Bytecode must not be written into an environment inside the project. That of the copies is not kept."""
-    folder = project_home(project) / "cache" / "bytecode"
-    link = folder.joinpath(*scratch.parts[1:])
-    if not link.is_symlink():
-        link.parent.mkdir(parents=True, exist_ok=True)
-        for earlier in link.parent.iterdir():
+    def bytecode_folder(self, project: Path, scratch: Path) -> str:
+        """Nothing may be written into an environment inside the project. The bytecode of copies is not kept."""
+        if not Path(self.prefix).resolve().is_relative_to(project):
+            return ""
+        folder = project_home(project) / "cache" / "__pycache__"
+        link_bytecode(folder, scratch, scratch / "bytecode")
+        for earlier in folder.joinpath(*scratch.parent.parts[1:]).iterdir():
             if not earlier.exists():
                 earlier.unlink(missing_ok=True)
-        (scratch / "bytecode").mkdir(exist_ok=True)
-        link.symlink_to(scratch / "bytecode", target_is_directory=True)
-    return folder
+        return str(folder)
 
 
 def find_interpreter(component: Path, project: Path, named: str | None, environment: Mapping[str, str]) -> Interpreter:
@@ -97,9 +100,6 @@ def find_interpreter(component: Path, project: Path, named: str | None, environm
     return interpreter
 
 
-_NEEDED_TO_START = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYENV_VERSION", "PYTHONUSERBASE", "PYTHONPATH")
-
-
 def _environments_in(folder: Path) -> list[Path]:
     others = sorted(mark.parent for mark in folder.glob("*/pyvenv.cfg"))
     return [*(folder / name for name in _USUAL_NAMES), *others, folder / ".pixi" / "envs" / "default"]
@@ -112,7 +112,7 @@ def _python_in(environment: Path) -> str | None:
 
 @functools.cache
 def survey(python: str, environment: tuple[tuple[str, str], ...]) -> Interpreter:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(prefix="assertiva-") as folder:
         answer = Path(folder, "answer")
         command = [python, "-B", "-c", _SURVEY.read_text(encoding="utf-8")]
         finished = run_child(command, Path(folder), dict(environment), timeout=120, results=answer)
@@ -133,6 +133,6 @@ def lend(interpreter: Interpreter, shared: Path, with_pytest: bool) -> Path:
     for spec in filter(None, map(importlib.util.find_spec, names)):
         origin = Path(spec.origin or "")
         origin = origin.parent if spec.submodule_search_locations else origin
-        if not (folder / origin.name).is_symlink():
+        with contextlib.suppress(FileExistsError):
             (folder / origin.name).symlink_to(origin, origin.is_dir())
     return folder

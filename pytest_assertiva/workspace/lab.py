@@ -187,7 +187,6 @@ class ProjectCopy:
 
     def _part(self, component: Component, job: Job, listing: bool) -> Part:
         runner, blocked, started = component.runner, None, time.time()
-        asked = replace(job, children=[])
         run = Run()
         try:
             with rare_collections():
@@ -214,7 +213,7 @@ class ProjectCopy:
             run.incomplete = [say("BLOCKED: {component}. {reason}", component=component.label, reason=blocked)]
         run.root, run.runner, run.started = str(self.lab.root), run.runner or runner.name, run.started or started
         status = last.status if last else None
-        return Part(component, with_ids_under(run, component.prefix), run, asked, blocked, output, status, timed_out)
+        return Part(component, with_ids_under(run, component.prefix), run, job, blocked, output, status, timed_out)
 
     def _translated(self, events: Iterable[Event], component: Component) -> Iterator[Event]:
         """As if the tests had run in the user's own folder."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -32,6 +34,14 @@ class Launch:
     import_paths: list[str] = field(default_factory=list)
     """Folders that an editable install makes importable. In a copy, they must come first."""
     python: str = sys.executable
+    lent: list[str] = field(default_factory=list)
+    """Folders of ours for the import path of another interpreter."""
+    stamp: str = ""
+    """Changes with that interpreter, its packages, and the command that it runs."""
+    shown: list[str] = field(default_factory=list)
+    """The command as the user would type it."""
+    bytecode: str = ""
+    """Where bytecode goes, if that interpreter's packages are inside the project."""
 
     @classmethod
     def of(cls, config: pytest.Config, root: Path) -> Launch:
@@ -62,17 +72,32 @@ class Launch:
         if self.has_cache:
             options += ["-o", f"cache_dir={temp / 'cache'}"]
         arguments = [relocated(argument, Path(self.root), copy) for argument in self.arguments]
-        return [self.python, *self.flags, "-m", "pytest", "-p", plugin, *_with_options(arguments, options)]
+        plugins = ["-p", "pytest_assertiva.probe.redirect", "-p", plugin]
+        return [self.python, *self.flags, "-m", "pytest", *plugins, *_with_options(arguments, options)]
 
     def folder(self, copy: Path) -> str:
         return relocated(self.cwd, Path(self.root), copy)
 
     def variables(self, copy: Path, temp: Path) -> dict[str, str]:
         variables = dict(self.environment)
-        if paths := [*filter(None, [variables.get("PYTHONPATH")]), *self.import_paths]:
+        if paths := [*self.lent, *filter(None, [variables.get("PYTHONPATH")]), *self.import_paths]:
             variables["PYTHONPATH"] = os.pathsep.join(paths)
         moved = {name: relocated(value, Path(self.root), copy) for name, value in variables.items()}
+        moved["ASSERTIVA_MOVED"] = json.dumps([self.root, str(copy)])
+        if self.bytecode:
+            moved["PYTHONPYCACHEPREFIX"] = self.bytecode
+            # A trial may write only near its copy.
+            link_bytecode(Path(self.bytecode), copy.parent, copy.parent.with_name(f"{copy.parent.name}-bytecode"))
         return moved | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temp)) | marked(temp.parent)
+
+
+def link_bytecode(prefix: Path, folder: Path, place: Path) -> None:
+    """Under `PYTHONPYCACHEPREFIX`, keep the bytecode of the files in `folder` at `place`."""
+    link = prefix.joinpath(*folder.parts[1:])
+    link.parent.mkdir(parents=True, exist_ok=True)
+    place.mkdir(exist_ok=True)
+    with contextlib.suppress(FileExistsError):
+        link.symlink_to(place, target_is_directory=True)
 
 
 def _with_options(arguments: list[str], options: list[str]) -> list[str]:

@@ -29,7 +29,8 @@ _SECRET_TEXT = re.compile(
 _SECRET_AFTER = re.compile(
     r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)"
     r"|((?:Bearer|Authorization['\"]?: ['\"]?(?:Basic|Token)) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}"
-    r"|((?:password|passwd|secret|token|api[_-]?key|(?:secret|access|private)[_-]key)['\"]?(?:=|: ?| = (?=['\"]))['\"]?)"
+    r"|((?:password|passwd|secret|token|api[_-]?key|(?:secret|access|private)[_-]key)"
+    r"['\"]?(?:=|: ?| = (?=['\"]))['\"]?)"
     r"(?=[^\s'\",;&()\[\]{}]*\d)[^\s'\",;&()\[\]{}]{6,}",
     re.I,
 )

@@ -11,6 +11,8 @@ from pytest_assertiva.errors import Refusal
 
 # Each is `module:Class` in this package. The order settles which exclusive runner a folder gets.
 _BUILT_IN = (
+    "python_django:Django",
+    "python_unittest:Unittest",
     "python_pytest:Pytest",
 )  # fmt: skip
 

@@ -1,0 +1,31 @@
+"""Makes editable installs lead to a copy of the project, not to the project. `-p` loads it before other plugins."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from pytest_assertiva.probe.project import Project
+
+
+def redirect(original: str, copy: str) -> None:
+    project = Project(Path(original))
+
+    def moved(place: str) -> str:
+        path = project.relative(os.path.join(place, "_")) if os.path.isabs(place) else None
+        return place if path is None else os.path.normpath(os.path.join(copy, path.removesuffix("_")))
+
+    sys.path[:] = map(moved, sys.path)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("__editable__"):
+            mapping, namespaces = getattr(module, "MAPPING", {}), getattr(module, "NAMESPACES", {})
+            namespaces.update({package: [*map(moved, places)] for package, places in namespaces.items()})
+        elif name == "editables.redirector":
+            mapping = module.RedirectingFinder._redirections
+        else:
+            continue
+        mapping.update({package: moved(place) for package, place in mapping.items()})
+
+
+def pytest_addhooks() -> None:
+    redirect(*json.loads(os.environ["ASSERTIVA_MOVED"]))

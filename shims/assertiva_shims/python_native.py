@@ -1,0 +1,49 @@
+"""What unittest and Django share: the project's own command runs inside a bare pytest. See `probe/native`."""
+
+import contextlib
+import json
+from collections.abc import Sequence
+
+from assertiva_shims.contract import Job
+from assertiva_shims.python_base import PythonRunner
+from assertiva_shims.python_declarations import Command, Declarations
+from pytest_assertiva.workspace.interpreters import Interpreter
+from pytest_assertiva.workspace.launch import Launch
+
+# Each of these would change what a test sees or how it ends.
+_LEFT_OUT = (
+    *("cacheprovider", "stepwise", "doctest", "unittest", "junitxml", "pastebin", "faulthandler"),
+    *("logging", "warnings", "unraisableexception", "threadexception"),
+)
+_TEST_FILES = "test_*.py tests_*.py test[A-Z]*.py test.py *_test.py *_tests.py"
+
+
+class NativeRunner(PythonRunner):
+    borrows_pytest = True
+
+    def native_command(self, declared: Declarations, arguments: Sequence[str], interpreter: Interpreter) -> Command:
+        """The project's command, with the user's arguments. With no script, its arguments start with `-m`."""
+        raise NotImplementedError
+
+    def configure(self, launch: Launch, job: Job, interpreter: Interpreter) -> None:
+        command = self.native_command(Declarations(job.root), job.request.arguments, interpreter)
+        words = [*filter(None, [command.script]), *command.arguments]
+        settings = job.shared / "bare-pytest.ini"
+        with contextlib.suppress(FileExistsError), settings.open("x") as file:
+            file.write(f"[pytest]\npython_files = {_TEST_FILES}\n")
+        launch.has_cache = False
+        launch.environment = command.variables | launch.environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        launch.arguments += [
+            *(word for name in _LEFT_OUT for word in ("-p", f"no:{name}")),
+            *("-p", "pytest_assertiva.probe.native.host", f"--native={json.dumps(words, ensure_ascii=False)}"),
+            *(f"--config-file={settings}", f"--rootdir={launch.cwd}"),
+            *("--noconftest", "--assert=plain", "--capture=no", "--tb=short", "--no-header"),
+        ]
+        launch.shown = ["python", *words]
+
+
+def dotted(test: str) -> str:
+    """A test's id as unittest and Django name it."""
+    path, _, name = test.partition("::")
+    parts = [*path.removesuffix(".py").split("/"), *name.partition("[")[0].split("::")]
+    return ".".join(part for part in parts if part not in ("", "__init__"))
