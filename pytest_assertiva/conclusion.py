@@ -66,7 +66,11 @@ def assess(
         plugins.register(module)
 
     def coverage() -> Coverage | None:
-        return measure(suite.root, suite.run, None, []) if any(map(_is_python, suite.run.files)) else None
+        own = measure(suite.root, suite.run, None, []) if any(map(_is_python, suite.run.files)) else None
+        if suite.run.coverage:
+            own = own or Coverage()
+            own.files += suite.run.coverage
+        return own
 
     return _assess(suite, plugins.hook.pytest_assertiva_findings, coverage, deepen, accept, unrun)
 

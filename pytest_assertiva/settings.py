@@ -13,6 +13,7 @@ from pytest_assertiva.errors import Refusal
 _CHOICES = {
     "fail_on": ("false-green", "weak", "gap", "note", "survivors", "new", "inferred"),
     "isolation": ("auto", "fork", "process"),
+    "mutate_with": ("auto", "tool", "edits"),
     "operators": ("assertiva", "cosmic-ray"),
 }
 _KINDS = {list: "a list of strings", str: "a string", bool: "true or false", int: "a whole number", float: "a number"}
@@ -36,6 +37,12 @@ class Settings:
     budget: float = 0.0
     runner: str = ""
     runner_arguments: list[str] = field(default_factory=list)
+    test_command: str = ""
+    test_files: list[str] = field(default_factory=list)
+    test_report: str = ""
+    list_command: str = ""
+    build_command: str = ""
+    mutate_with: str = "auto"
 
     def update(self, key: str, value: object, where: str) -> None:
         """Set one value as the user wrote it."""

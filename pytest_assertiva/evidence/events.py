@@ -59,6 +59,18 @@ def _assemble(events: Iterable[Mapping[str, Any]]) -> Run:
                 run["collection"] = event
             case "process":
                 effects.update(event["effects"])
+            case "shared":
+                run.setdefault("uses", []).extend(event.get("uses", ()))
+                for name, reach in event.get("fixtures", {}).items():
+                    merged = run.setdefault("shared_reach", {}).setdefault(name, {})
+                    merged |= {path: f"{int(merged.get(path, '0'), 16) | int(reach[path], 16):x}" for path in reach}
+            case "coverage":
+                run.setdefault("coverage", []).append(event)
+            case "build-failure":
+                run["build_failure"] = event["message"]
+                incomplete.append(say("The build failed, so some tests did not run. {output}", output=event["message"]))
+            case "incomplete":
+                incomplete.append(event["message"])
             case "lost-worker":
                 incomplete.append(say("Worker {name} stopped before it had reported.", name=event["name"]))
             case "fault":

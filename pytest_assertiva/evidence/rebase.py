@@ -58,6 +58,8 @@ def joined(runs: Sequence[Run]) -> Run:
         whole.environment |= run.environment
         whole.tests += run.tests
         whole.effects += run.effects
+        whole.coverage += run.coverage
+        whole.build_failure = whole.build_failure or run.build_failure
         whole.incomplete += run.incomplete
         for name in Collection.model_fields:
             getattr(whole.collection, name).extend(getattr(run.collection, name))

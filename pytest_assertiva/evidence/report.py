@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pytest_assertiva.evidence.base import Record
 from pytest_assertiva.evidence.mutants import Mutation
+from pytest_assertiva.evidence.run import FileCoverage as FileCoverage
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.evidence.sections import Headline, NextStep, Section
 
@@ -29,18 +30,6 @@ class Finding(Record):
     fingerprint: str = Field(default="", description="Stays the same when lines move.")
     waived: str | None = Field(default=None, description="The reason given in a waiver.")
     known: bool = Field(default=False, description="It is in the committed baseline.")
-
-
-class FileCoverage(Record):
-    """One file, counted as coverage.py counts it."""
-
-    path: str
-    executed: list[int]
-    missing: list[int]
-    branches: int = 0
-    branches_missed: int = 0
-    partial: list[int] = Field(default_factory=list, description="Lines that ran but never took one of their exits.")
-    tests_by_line: dict[int, int] = Field(default_factory=dict, description="How many tests reached each line.")
 
 
 class Coverage(Record):

@@ -12,6 +12,20 @@ from pytest_assertiva.evidence.lines import lines_of
 
 Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "not-run"]
 
+Use = tuple[str, str, str, int, str]
+"""`read`, `list` or `spawn`; the file or folder; the project path and line that asked; the library in between."""
+
+
+class Crash(Record):
+    """The first exception that failed an attempt."""
+
+    phase: str = "call"
+    types: list[str] = Field(description="Its class, then the base classes.")
+    message: str = ""
+    frames: list[tuple[str, int, str]] = Field(default_factory=list, description="Project frames, innermost last.")
+    fixture: str | None = None
+    in_project: bool = Field(default=True, description="The innermost frame is the project's.")
+
 
 class Raised(Record):
     """The exception that ended a block which expected one."""
@@ -68,6 +82,8 @@ class Attempt(Record):
     outcome: Outcome
     duration: float = 0.0
     failure: str | None = Field(default=None, description="The failure's text, or the reason for a skip.")
+    crash: Crash | None = None
+    uses: tuple[Use, ...] = Field(default=(), exclude=True)
     subtests: list[Subtest] = Field(default_factory=list)
     assertions: list[Assertion] = Field(default_factory=list)
     examples: int | None = Field(default=None, description="Inputs that a property-based test ran to the end.")
@@ -114,6 +130,7 @@ class Test(Record):
     line: int | None = None
     markers: list[str] = Field(default_factory=list)
     waivers: list[Waiver] = Field(default_factory=list)
+    fixtures: list[str] = Field(default_factory=list, exclude=True)
     flaky: bool = Field(default=False, description="It failed, and then passed on a retry.")
     attempts: list[Attempt] = Field(default_factory=list)
     proof: Proof | None = None
@@ -141,6 +158,18 @@ class LoadedFile(Record):
     passed_over: str = Field(default="0", description="Branching lines that went the other way.")
 
 
+class FileCoverage(Record):
+    """One file, counted as coverage.py counts it."""
+
+    path: str
+    executed: list[int]
+    missing: list[int]
+    branches: int = 0
+    branches_missed: int = 0
+    partial: list[int] = Field(default_factory=list, description="Lines that ran but never took one of their exits.")
+    tests_by_line: dict[int, int] = Field(default_factory=dict, description="How many tests reached each line.")
+
+
 class Collection(Record):
     """How tests were looked for."""
 
@@ -156,10 +185,15 @@ class Run(Record):
     runner: str = ""
     command: list[str] = Field(default_factory=list)
     environment: dict[str, str] = Field(default_factory=dict)
+    packages: list[str] = Field(default_factory=list, description="What is installed, as `name-version`.")
+    shared_reach: dict[str, dict[str, str]] = Field(default_factory=dict, description="For each shared fixture.")
+    uses: list[Use] = Field(default_factory=list, description="Outside any test.")
     started: float = 0.0
     duration: float = 0.0
     tests: list[Test] = Field(default_factory=list)
     files: dict[str, LoadedFile] = Field(default_factory=dict)
     collection: Collection = Field(default_factory=Collection)
     effects: list[str] = Field(default_factory=list, description="What it did outside the process, between tests.")
+    coverage: list[FileCoverage] = Field(default_factory=list, description="As the runner's own tool measured it.")
+    build_failure: str | None = Field(default=None, description="What the compiler or build tool said.")
     incomplete: list[str] = Field(default_factory=list, description="Why the record is not whole.")

@@ -32,13 +32,15 @@ def run_child(
     environment: Mapping[str, str],
     timeout: float | None = None,
     results: Path | None = None,
+    mixed: bool = False,
 ) -> Finished:
-    """`results` takes the whole standard output, for a tool that prints data.
+    """`results` takes the whole standard output, for a tool that prints data; if `mixed`, also standard error.
 
     With `scratch.marked` in its environment, the child is stopped even if this process is killed.
     """
     started = time.monotonic()
-    with tempfile.TemporaryFile() as output, results.open("wb") if results else contextlib.nullcontext(output) as data:
+    with tempfile.TemporaryFile() as rest, results.open("w+b") if results else contextlib.nullcontext(rest) as data:
+        output = data if mixed else rest
         try:
             child = subprocess.Popen(
                 command,

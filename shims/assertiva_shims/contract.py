@@ -73,12 +73,16 @@ class Job:
         raise Blocked(say("`{name}` is not on PATH. Install it, or try --provision.", name=names[0]))
 
     def spawn(
-        self, command: Sequence[str | Path], variables: Mapping[str, str] | None = None, results: Path | None = None
+        self,
+        command: Sequence[str | Path],
+        variables: Mapping[str, str] | None = None,
+        results: Path | None = None,
+        mixed: bool = False,
     ) -> Finished:
         """Run a program in `root`, for what is left of the time limit. `results` takes its standard output."""
         limit = self.request.timeout
         left = max(0.0, self.started + limit - time.monotonic()) if limit else None
-        finished = run_child(command, self.root, self.environment | dict(variables or {}), left, results)
+        finished = run_child(command, self.root, self.environment | dict(variables or {}), left, results, mixed)
         self.children.append(finished)
         return finished
 
