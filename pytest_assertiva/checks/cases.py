@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 from pytest_assertiva.evidence.report import Finding, Level, Provenance
 from pytest_assertiva.evidence.run import Assertion, Attempt, Call, Test
@@ -42,6 +43,16 @@ class Case:
     store: FactStore
     tests: list[Test] = field(default_factory=list)
     whole: bool = True  # Every set of parameters was run, and passed.
+    traced: ClassVar[bool] = True  # A run records the lines of its code. If not, `entered` has to do.
+
+    @cached_property
+    def entered(self) -> set[int]:
+        """The lines of its file that a recorded check ran at, or was called from."""
+        return {line for use in self.uses if use.assertion for path, line in use.route if path == self.path}
+
+    def own_flaw(self, use: Use) -> Flaw | None:
+        """For a flaw that only its language has."""
+        return None
 
     @cached_property
     def attempts(self) -> list[Attempt]:

@@ -23,6 +23,7 @@ def flaws_of(case: Case) -> list[tuple[Use, Flaw | None]]:
 def _flaw(case: Case, use: Use) -> Flaw | None:
     return (
         _always_true(use)
+        or case.own_flaw(use)
         or _mirrored(case, use)
         or _echo(case, use)
         or _wrong_exception(case, use)
@@ -48,6 +49,16 @@ def _by_form(certainty: Certainty) -> tuple[str, str]:
             )
         case "bound":
             return say("Every value satisfies this assertion."), say("Compare with the value that you expect.")
+        case "present":
+            return (
+                say("This assertion checks that a value is there, and this expression always gives one."),
+                say("Compare with the value that you expect."),
+            )
+        case "async":
+            return (
+                say("An async function never throws: it rejects its promise."),
+                say("Use `await expect(promise).resolves`."),
+            )
         case "message":
             return (
                 say("The expected value stands where the failure message belongs, so it is never compared."),
@@ -179,7 +190,7 @@ def _is_own_mistake(case: Case, use: Use, raised: Raised) -> bool:
     if raised.origin != "test" or raised.end is None:
         return False
     if raised.mistake and check.broad:
-        return raised.type == "NameError" or (bool(calls) and not says_misuse_is_the_point(case))
+        return raised.type in ("NameError", "ReferenceError") or (bool(calls) and not says_misuse_is_the_point(case))
     # The subject was about to be called, and working out its arguments failed.
     return raised.type in ("KeyError", "IndexError", "NameError", "ValueError") and any(
         call.opens < raised.end < call.end and case.target(call.end, use.path) == "source" for call in calls

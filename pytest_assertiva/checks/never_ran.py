@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from pytest_assertiva.checks.cases import Case, Flaw
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import Finding, Level
-from pytest_assertiva.source.facts import Call, Check, Guard
+from pytest_assertiva.source.facts import Call, Check, Guard, Lines
 from pytest_assertiva.wording import say
 
 RULE = "assertion-never-ran"
@@ -36,10 +36,10 @@ def _idle_checks(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
     helper_calls = [call for call in case.function.calls if call.stands_alone and _is_helper_call(suite, case, call)]
     helper_checks = [Check("helper", call.line, 0, call.end[0], guards=call.guards) for call in helper_calls]
     for check in (*case.function.checks, *helper_checks):
-        if check.form == "tripwire" or not ran.isdisjoint(range(check.line, check.end_line + 1)):
+        if check.form == "tripwire" or check.loose_end or not ran.isdisjoint(range(check.line, check.end_line + 1)):
             continue
         # A helper or a mock that is named like a check was called, and checked nothing.
-        if check.kind != "assert" and _was_evaluated(suite, case, check):
+        if check.kind != "assert" and case.traced and _was_evaluated(suite, case, check):
             continue
         if verdict := _verdict(suite, case, check, ran):
             yield case.finding(Flaw(RULE, *verdict[1:]), check.line, verdict[0])
@@ -55,14 +55,14 @@ def _is_helper_call(suite: Suite, case: Case, call: Call) -> bool:
     for path, helper in suite.definitions.get(call.name, ()):
         if any(check.form != "tripwire" and not check.guards for check in helper.checks):
             owners = ("self",) if helper.owner else ("", PurePosixPath(path).stem)
-            if call.owner in owners and (path == case.path or not helper.owner):
+            if call.owner in (owners if case.traced else ("",)) and (path == case.path or not helper.owner):
                 return True
     return False
 
 
 def _verdict(suite: Suite, case: Case, check: Check, ran: set[int]) -> tuple[Level, str, str] | None:
     function = case.function
-    if not suite.reached(case.path, function.body_line):
+    if case.traced and not suite.reached(case.path, function.body_line):
         if not function.lazy or case.has_child_process:
             return None
         return (
@@ -70,16 +70,11 @@ def _verdict(suite: Suite, case: Case, check: Check, ran: set[int]) -> tuple[Lev
             say("The body of this test never ran: it was neither awaited nor iterated."),
             say("Run it with a runner for async tests, or remove the `yield`."),
         )
-    guard = max(
-        (guard for guard in check.guards if suite.reached(case.path, guard.line)),
-        key=lambda guard: (guard.line, guard.kind != "exit"),
-        default=None,
-    )
-    if guard is None or guard.environmental or guard.kind == "retry":
+    suspects = _suspects(suite, case, check)
+    guard = suspects[-1] if suspects else None
+    if any(other.environmental or other.kind == "retry" or _is_checked(other.alternatives, ran) for other in suspects):
         return None
-    if not ran.isdisjoint(range(guard.alternatives[0], guard.alternatives[1] + 1)):
-        return None
-    if guard.kind == "handler" and ran:
+    if guard is None or (ran and any(other.kind == "handler" for other in suspects)):
         return None
     level: Level = "false-green"
     if guard.kind == "callback":
@@ -94,7 +89,26 @@ def _verdict(suite: Suite, case: Case, check: Check, ran: set[int]) -> tuple[Lev
     elif guard.kind == "branch" and ran and any(outer.kind in ("loop", "retry") for outer in check.guards):
         # A search for offenders that found none looks the same.
         level = "weak"
+    if len(suspects) > 1:
+        message = say(
+            "This check never ran: the code from line {line} on kept the test from it.", line=suspects[0].line
+        )
+        return "weak" if ran else "false-green", message, say("Add a case that reaches it, or remove the condition.")
     return level, *_explanation(guard)
+
+
+def _suspects(suite: Suite, case: Case, check: Check) -> list[Guard]:
+    """The guard that kept a check from running. Without a record of lines, each that may have, outermost first."""
+    guards = sorted(check.guards, key=lambda guard: (guard.line, guard.kind != "exit"))
+    if case.traced:
+        return [guard for guard in guards if suite.reached(case.path, guard.line)][-1:]
+    # The runner has checked a count that the test declares.
+    is_counted = "assertions" in case.function.mentions
+    return [guard for guard in guards if not is_counted and not _is_checked(guard.lines, case.entered)]
+
+
+def _is_checked(lines: Lines, ran: set[int]) -> bool:
+    return not ran.isdisjoint(range(lines[0], lines[1] + 1))
 
 
 def _explanation(guard: Guard) -> tuple[str, str]:
@@ -133,7 +147,7 @@ def _explanation(guard: Guard) -> tuple[str, str]:
 
 def _idle_steps(suite: Suite, case: Case) -> Iterator[Finding]:
     """Calls that share a block which expects an exception, and that an earlier one kept from running."""
-    for use in case.uses:
+    for use in case.uses if case.traced else ():
         steps = use.check.steps
         raised = use.assertion.raised if use.assertion else None
         if use.function is not case.function or not raised or len(steps) < 2 or suite.reached(case.path, steps[-1][0]):

@@ -39,7 +39,9 @@ def _checks_something(suite: Suite, case: Case) -> bool:
         if not (acts and use.assertion and use.assertion.phase == "setup" and use.check.form != "tripwire"):
             return True
     # Of a test that has checks, the rule about those that never ran has the last word.
-    if function.checks and not any(case.target(call.end) in ("test", "mock") for call in function.calls):
+    if function.checks and not (
+        case.traced and any(case.target(call.end) in ("test", "mock") for call in function.calls)
+    ):
         return True
     markers = {marker for test in case.tests for marker in test.markers}
     if not _WATCHES.isdisjoint({*function.mentions, *function.parameters, *markers}):
@@ -51,7 +53,7 @@ def _checks_something(suite: Suite, case: Case) -> bool:
         return any(name in suite.definitions for name in function.mentions) or any(
             fixture.checks for name in function.parameters for _, fixture in suite.definitions.get(name, ())
         )
-    if not suite.reached(case.path, function.body_line) and not function.lazy:
+    if case.traced and not suite.reached(case.path, function.body_line) and not function.lazy:
         return True
     unseen = (call for calls in case.callees.values() for call in calls if call.may_check)
     return any(call.defined and call.target == "test" and not suite.is_measured(call.defined[0]) for call in unseen)

@@ -58,6 +58,11 @@ def _lapse_flaw(kind: LapseKind) -> Flaw:
             message, fix = say("This result is returned, and nothing checks it."), say("Assert it instead.")
         case "uncalled":
             message, fix = say("This check is named and never made."), say("Call it, or assert its value.")
+        case "unmatched":
+            message = say("This `expect` has no matcher, so it checks nothing.")
+            fix = say("Add one, as in expect(actual).toBe(expected).")
+        case "logged":
+            message, fix = say("console.assert prints a failure, and does not fail the test."), say("Use `expect`.")
         case "unentered":
             message = say("This expectation is never entered, so it expects nothing.")
             fix = say("Put the call that should fail in a `with` block under it.")
@@ -66,7 +71,7 @@ def _lapse_flaw(kind: LapseKind) -> Flaw:
 
 def _lapses(suite: Suite, case: Case, path: str, function: Function) -> Iterator[Finding]:
     for lapse in function.lapses:
-        if case.tests and not suite.reached(path, lapse.line):
+        if case.tests and case.traced and not suite.reached(path, lapse.line):
             continue
         if lapse.kind == "returned" and function is not case.function and (function.checks or not function.predicate):
             continue

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from types import ModuleType
 
-from pytest_assertiva.checks import never_ran, no_check, powerless, uncollected, waivers, weak
+from pytest_assertiva.checks import javascript, never_ran, no_check, powerless, uncollected, waivers, weak
 from pytest_assertiva.checks.baseline import Entry, read_baseline
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import LEVELS, Finding
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.home import digest
 
-RULE_MODULES: tuple[ModuleType, ...] = (powerless, never_ran, no_check, uncollected, weak, waivers)
+RULE_MODULES: tuple[ModuleType, ...] = (powerless, never_ran, no_check, javascript, uncollected, weak, waivers)
 
 _LINES_BEFORE, _LINES_AFTER = 4, 3
 _LONGEST_LINE = 300

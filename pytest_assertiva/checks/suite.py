@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pytest_assertiva.checks.cases import Case, Flaw, Use
 from pytest_assertiva.checks.flaws import flaws_of
+from pytest_assertiva.checks.javascript_cases import is_script, recorded_cases, written_cases
 from pytest_assertiva.evidence.run import Run, Test
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.source.fact_store import FactStore
@@ -46,7 +47,8 @@ class Suite:
         """The green tests, each with all its parameters."""
         by_name: dict[str, list[Test]] = {}
         for test in self.run.tests:
-            by_name.setdefault(test.name, []).append(test)
+            if not is_script(test.path):
+                by_name.setdefault(test.name, []).append(test)
         collection = self.run.collection
         left_out = {Test(id=name).name for name in collection.deselected}
         whole_files = set(collection.whole_files)
@@ -60,6 +62,7 @@ class Suite:
                 partly = any(part.outcome != "passed" for test in passed for part in test.attempts[-1].subtests)
                 whole = all_chosen and len(passed) == len(tests) and not partly
                 cases.append(Case(name, passed[0].path, function, self.store, tests, whole))
+        cases += recorded_cases(self.store, self.run)
         return [*cases, *(case for case in self.written if not case.function.skipped)]
 
     @cached_property
@@ -68,10 +71,10 @@ class Suite:
         return [
             Case(f"{path}::{function.title or function.qualified_name}", path, function, self.store)
             for path in self.unrun
-            if (facts := self.store.facts(path))
+            if not is_script(path) and (facts := self.store.facts(path))
             for function in facts.functions
             if self.is_test(path, function)
-        ]
+        ] + [case for path in self.unrun if is_script(path) for case in written_cases(self.store, path)]
 
     def is_test(self, path: str, function: Function) -> bool:
         """Python's tests are known by their names, and those of other languages by their form."""

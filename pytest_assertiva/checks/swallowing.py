@@ -19,6 +19,7 @@ def swallowed(case: Case, use: Use) -> Flaw | None:
             for catcher in function.catchers
             if catcher.lines[0] <= line <= catcher.lines[1]
             and catcher.scope == (scope.lines[0] if scope else function.line)
+            and ((path, line) != use.route[0] or _is_between(catcher, line, use.check.column))
         ]
         for catcher in sorted(around, key=lambda catcher: -catcher.lines[0]):
             if catcher.errors_only and "cut-short" not in use.traits:
@@ -26,6 +27,10 @@ def swallowed(case: Case, use: Use) -> Flaw | None:
             if catcher.everything or not use.check.thrown_by_runner:
                 return _caught(case, use, catcher, path, in_helper=function is not case.function)
     return _lost(case, use)
+
+
+def _is_between(catcher: Catcher, line: int, column: int) -> bool:
+    return (catcher.lines[0], catcher.columns[0]) <= (line, column) <= (catcher.lines[1], catcher.columns[1])
 
 
 def _is_noticed(case: Case, use: Use) -> bool:

@@ -80,7 +80,11 @@ def _shallow(case: Case, sound: list[Use]) -> Iterator[Finding]:
 def _sleeps(suite: Suite, case: Case) -> Iterator[Finding]:
     for call in case.function.calls if case.function.sleeps else ():
         is_real = call.name == "sleep" and not case.target(call.end) and "sleep" not in case.function.patches
-        if call.line in case.function.sleeps and is_real and (not case.tests or suite.reached(case.path, call.line)):
+        if (
+            call.line in case.function.sleeps
+            and is_real
+            and (not (case.tests and case.traced) or suite.reached(case.path, call.line))
+        ):
             flaw = Flaw(
                 "sleep",
                 say("The test sleeps for a fixed time, so its result depends on the machine's speed."),

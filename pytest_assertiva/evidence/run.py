@@ -11,6 +11,7 @@ from pytest_assertiva.evidence.base import Record
 from pytest_assertiva.evidence.lines import lines_of
 
 Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "not-run"]
+SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 Use = tuple[str, str, str, int, str]
 """`read`, `list` or `spawn`; the file or folder; the project path and line that asked; the library in between."""
@@ -139,7 +140,8 @@ class Test(Record):
     def name(self) -> str:
         """The id without its parameters."""
         path, separator, rest = self.id.partition("::")
-        return path + separator + rest.partition("[")[0]
+        # In JavaScript a name is free text, and each case has its own.
+        return self.id if path.endswith(SCRIPT_SUFFIXES) else path + separator + rest.partition("[")[0]
 
     @property
     def duration(self) -> float:
@@ -155,6 +157,7 @@ class LoadedFile(Record):
     reached: str = "0"
     outside_tests: str = Field(default="0", description="Lines that ran at import or collection.")
     entered: str = Field(default="0", description="Branching lines whose block was entered.")
+    watched: list[str] = Field(default_factory=list, description="The kinds of assertion that a bridge sees here.")
     passed_over: str = Field(default="0", description="Branching lines that went the other way.")
 
 

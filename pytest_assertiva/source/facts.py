@@ -7,9 +7,12 @@ from typing import Literal
 Place = tuple[int, int]
 Lines = tuple[int, int]
 Suspicion = Literal["same-subject", "loose-bound"]
-Certainty = Literal["constant", "tuple", "generator", "alternative", "bound", "message"]
+Certainty = Literal["constant", "tuple", "generator", "alternative", "bound", "message", "present", "async"]
 Form = Literal["value", "truth", "exists", "status", "snapshot", "expects", "tripwire"]
-LapseKind = Literal["comparison", "uncalled", "unentered", "returned"]
+LooseEnd = Literal["matcher", "chain", "overtaken"]  # `overtaken`: the test goes on to wait for something else.
+LapseKind = Literal["comparison", "uncalled", "unentered", "returned", "unmatched", "logged"]
+
+COMPUTED = "computed"  # Among the decorators of a test whose title is a pattern for several.
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,8 @@ class Guard:
     alternatives: Lines = (0, 0)
     environmental: bool = False  # It asks about the platform or the configuration.
     operands: frozenset[str] = frozenset()
-    name: str = ""  # Of a callback.
+    name: str = ""  # Of a callback. Of a retry: `while`, or `log` for a loop over what was logged.
+    lines: Lines = (0, 0)  # What it guards. For languages in which the lines that a test ran are not recorded.
 
 
 @dataclass
@@ -36,16 +40,23 @@ class Check:
     mirrored: Literal["itself", "saved", "repeated"] | None = None  # How both sides are the same expression.
     suspicion: Suspicion | None = None
     negative: bool = False  # It says that something is absent.
+    exact: bool = False  # It says that two values are equal, or that one is in the other.
+    of_parameters: bool = False  # Those values are two parameters of its function.
     subject: str = ""  # The last name in a value whose truth is checked.
     of_call: bool = False  # That value is the result of a call.
     suppliers: tuple[Place, ...] = ()  # Calls whose results, and literals, are all that it compares.
+    against_literal: bool = False  # Its other side is written out.
     reads_stub: bool = False  # It compares what the test itself stored in a mock.
     over_items: bool = False  # It holds if there are no items.
     has_sequel: bool = False  # If it fails, something that others could notice does not happen.
     thrown_by_runner: bool = False  # Its failure is no ordinary exception, and few handlers take it.
     broad: bool = False  # It expects any exception, and looks no closer.
     steps: tuple[Lines, ...] = ()  # The statements of the block that expects an exception.
+    expected: frozenset[str] = frozenset()  # The names of the exceptions that satisfy it.
+    tries_each: int = 0  # The line of a call that its block makes for each of several written values.
     raises_itself: int = 0  # The line at which that block ends by raising a built-in exception.
+    library: str = ""  # Whose check it is, if a bridge can see that library's checks run.
+    loose_end: LooseEnd | None = None  # It belongs to a promise that nothing waits for.
 
 
 @dataclass
@@ -58,7 +69,11 @@ class Call:
     stands_alone: bool = False  # It is a whole statement.
     discarded: bool = False  # And no block around it waits for an exception or a warning.
     guards: tuple[Guard, ...] = ()
+    twins: bool = False  # Its first two arguments are the same variable.
+    keywords: tuple[str, ...] = ()
     made_by: Place | None = None  # The call that returned the object on which this one is made.
+    stubbed: bool = False  # The code itself shows that it calls a mock.
+    floating: bool = False  # If it returns a promise, nothing waits for that.
 
 
 @dataclass(frozen=True)
@@ -68,9 +83,12 @@ class Catcher:
     lines: Lines
     line: int
     scope: int  # The first line of the innermost function around it.
-    action: Literal["swallows", "handles"]
+    # One that `reports` tells its caller by what it returns. One that `asks` does what the code of `name` does.
+    action: Literal["swallows", "handles", "reports", "asks"]
     everything: bool = False  # Also what the runner throws to fail a test, which is no ordinary exception.
     errors_only: bool = False  # It lets failed checks through, and takes some other errors.
+    name: str = ""
+    columns: tuple[int, int] = (0, 1 << 30)  # Where it begins on its first line, and ends on its last.
 
 
 @dataclass(frozen=True)
@@ -105,6 +123,7 @@ class Function:
     title: str = ""  # If the code says that it is a test: its id, after the path and `::`.
     markers: tuple[str, ...] = ()  # Or tags.
     skipped: bool = False  # It is switched off under any condition, or expected to fail.
+    focused: bool = False  # It is marked as the only one to run, or stands in a group that is.
     conditional: bool = False  # It is defined under a condition.
     empty: bool = False
     lazy: bool = False  # Calling it runs nothing yet.
@@ -119,6 +138,12 @@ class Function:
     mentions: frozenset[str] = frozenset()
     fingerprint: str = ""  # The same for functions that differ only in name, comments and layout.
     rejects: bool = False  # It raises, and stores nothing.
+    raises: frozenset[str] = frozenset()  # The names of what it raises.
+    gives: bool = False  # It returns or yields a value.
+    query: bool = False  # It gives a value, and neither raises nor stores anything.
+    peeks: bool = False  # It prints a value, or keeps a result that it never uses.
+    probes: bool = False  # It does something that fails by itself on a wrong value, such as unpacking it.
+    muffles: bool = False  # As a context manager or a decorator, it hides a failure in the code that it is around.
     predicate: bool = False  # It only returns whether something holds.
 
     @property
@@ -169,6 +194,8 @@ class FileFacts:
     shadows: list[Shadow] = field(default_factory=list)
     waivers: list[WaiverComment] = field(default_factory=list)
     mentions: frozenset[str] = frozenset()  # Every name that is read, imported or deleted.
+    imports: dict[str, str] = field(default_factory=dict)  # In JavaScript, the module that each name comes from.
+    focus: list[int] = field(default_factory=list)  # The lines of `.only`.
     opted_out: bool = False
 
     def function_at(self, line: int) -> Function | None:

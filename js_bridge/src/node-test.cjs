@@ -1,0 +1,54 @@
+// The reporter for node:test: `--test-reporter=@assertiva/bridge/node-test --test-reporter-destination=stdout`.
+'use strict';
+
+const path = require('node:path');
+const { fileURLToPath } = require('node:url');
+const { Journal, describe } = require('./journal.cjs');
+
+/** @param {AsyncIterable<{ type: string, data: any }>} source */
+module.exports = async function* report(source) {
+  const journal = new Journal('node-test', process.cwd());
+  /** @type {string[]} Starts and results come in the order of definition, so this is the way to the current test. */
+  const names = [];
+  for await (const { type, data } of source) {
+    journal.guarded(() => {
+      if (type === 'test:start') names.splice(data.nesting, Infinity, data.name);
+      else if (type === 'test:pass' || type === 'test:fail') record(journal, data, names, type === 'test:pass');
+      else if (type === 'test:coverage') journal.coverage(asIstanbul(data.summary.files));
+    });
+  }
+  process.once('exit', () => journal.end());
+};
+
+/**
+ * @param {Journal} journal
+ * @param {any} test
+ * @param {string[]} names
+ * @param {boolean} passed
+ */
+function record(journal, test, names, passed) {
+  const { type, error, duration_ms: ms } = test.details;
+  const file = test.file?.startsWith('file:') ? fileURLToPath(test.file) : (test.file ?? test.name);
+  const failure = passed ? undefined : describe(error?.cause ?? error);
+  // Node reports a file as a test of its own if it has none, or fails outside them.
+  const isFile = test.nesting === 0 && path.resolve(test.name) === path.resolve(file);
+  if (isFile || type === 'suite') {
+    if (failure && error?.failureType !== 'subtestsFailed') journal.brokenFile(file, failure);
+    return;
+  }
+  const isLeftOut = [test.skip, test.todo].some((reason) => reason !== undefined && reason !== false);
+  const outcome = isLeftOut ? 'skipped' : passed ? 'passed' : 'failed';
+  const name = [...names.slice(0, test.nesting), test.name].join(' ');
+  const reason = typeof test.skip === 'string' ? test.skip : undefined;
+  journal.test({ file, name, line: test.line }, [{ outcome, ms, failure: failure ?? reason }]);
+}
+
+/** @param {{ path: string, lines?: { line: number, count: number }[] }[]} files */
+function asIstanbul(files) {
+  const entries = files.map(({ path: file, lines = [] }) => {
+    const places = lines.map(({ line }) => ({ start: { line, column: 0 }, end: { line, column: null } }));
+    const statements = { statementMap: { ...places }, s: { ...lines.map(({ count }) => count) } };
+    return [file, { path: file, ...statements, branchMap: {}, b: {}, fnMap: {}, f: {} }];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,70 @@
+// Runs before each test file in Vitest, and leaves what it sees in each test's `meta`.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import * as vitest from 'vitest';
+
+// Loaded by Node itself, once a process, so that no mock or transform applies to them.
+const load = createRequire(import.meta.url);
+const { Watch } = /** @type {typeof import('./watch.cjs')} */ (load('./watch.cjs'));
+const { describe } = /** @type {typeof import('./journal.cjs')} */ (load('./journal.cjs'));
+
+const CURRENT = Symbol.for('assertiva.watch');
+const shared = /** @type {any} */ (globalThis);
+const { chai } = /** @type {any} */ (vitest);
+const clock = Date.now;
+
+// Without isolation, one process runs this file again for each test file.
+if (shared[CURRENT]) shared[CURRENT].close();
+else hookExpect();
+const watch = new Watch(process.env.ASSERTIVA_JS_ROOT ?? process.cwd());
+Object.defineProperty(shared, CURRENT, { value: watch, configurable: true });
+
+watch.matchers(chai.Assertion.prototype, 'chai');
+watch.functions(chai.assert, 'chai-assert', /^[a-z]/);
+watch.nodeAssert();
+watch.emptyLists(Array, readFileSync(vitest.expect.getState().testPath ?? new URL(import.meta.url), 'utf8'));
+
+// Before Vitest 4.1, a test's function has to be replaced to run it in a context of its own.
+const { aroundEach } = vitest;
+const older = aroundEach ? undefined : await import(/* @vite-ignore */ 'vitest/suite');
+aroundEach?.((run, { task }) => (task.concurrent ? watch.within(task, run) : run()));
+
+vitest.beforeEach(({ task, onTestFinished }) => {
+  const started = clock();
+  const knownErrors = task.result?.errors?.length ?? 0;
+  watch.begin(task);
+  if (older && task.concurrent && !task.result?.retryCount) {
+    const body = older.getFn(task);
+    older.setFn(task, () => watch.within(task, body));
+  }
+  onTestFinished(() => {
+    const meta = /** @type {{ assertiva?: import('./vitest.mjs').Seen }} */ (task.meta);
+    const errors = task.result?.errors?.slice(knownErrors) ?? [];
+    meta.assertiva ??= { attempts: [] };
+    meta.assertiva.fault = watch.fault;
+    meta.assertiva.counted = vitest.expect.getState().isExpectingAssertions;
+    meta.assertiva.attempts.push({
+      outcome: errors.length ? 'failed' : 'passed',
+      ms: clock() - started,
+      failure: errors.map(describe).join('\n'),
+      assertions: watch.end(task),
+    });
+  });
+});
+
+/** Every `expect`, global or a test's own, counts its calls in one table, and then hands its value to `withTest`. */
+function hookExpect() {
+  const states = shared[Symbol.for('matchers-object')];
+  const counts = new WeakMap();
+  const { set } = states;
+  states.set = (/** @type {object} */ expect, /** @type {{ assertionCalls: number }} */ state) => {
+    if (state.assertionCalls > (counts.get(expect) ?? 0)) shared[CURRENT].note('expect');
+    counts.set(expect, state.assertionCalls);
+    return set.call(states, expect, state);
+  };
+  const { withTest } = chai.Assertion.prototype;
+  chai.Assertion.prototype.withTest = function (/** @type {unknown} */ test) {
+    shared[CURRENT].describe(this.__flags?.object);
+    return withTest.call(this, test);
+  };
+}

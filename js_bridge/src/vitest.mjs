@@ -1,0 +1,138 @@
+// Vitest's reporter: `reporters: ['default', '@assertiva/bridge/vitest']`.
+import { fileURLToPath } from 'node:url';
+import { COUNTED, Journal, describe, rootOf } from './journal.cjs';
+
+const WATCHED = ['expect', 'node-assert', 'chai-assert'];
+const SETUP = fileURLToPath(new URL('vitest-setup.mjs', import.meta.url)).replaceAll('\\', '/');
+
+/**
+ * @typedef {import('vitest').RunnerTask} Task
+ * @typedef {import('vitest').RunnerTestFile} File
+ * @typedef {import('./journal.cjs').Attempt} Attempt
+ * @typedef {{ attempts: Attempt[], fault?: string, counted?: boolean }} Seen
+ */
+
+export default class VitestReporter {
+  /** @type {Journal | undefined} */
+  #journal;
+  /** @type {any} Its shape differs between Vitest's versions. */
+  #vitest;
+  /** @type {Map<string, Seen>} */
+  #seen = new Map();
+  #options;
+
+  /** @param {import('./journal.cjs').Options} [options] */
+  constructor(options) {
+    this.#options = options;
+  }
+
+  /** @param {any} vitest */
+  onInit(vitest) {
+    this.#vitest = vitest;
+    for (const project of vitest.projects) {
+      const { config } = project;
+      config.includeTaskLocation = true;
+      // A browser has none of Node's modules, and there the outcomes alone are recorded.
+      if (config.browser?.enabled || config.setupFiles.includes(SETUP)) continue;
+      config.setupFiles = [SETUP, ...config.setupFiles];
+      config.env = { ...config.env, ASSERTIVA_JS_ROOT: rootOf(vitest.config.root) };
+      (project.vite ?? project.server).config.server.fs.allow.push(SETUP);
+    }
+  }
+
+  onTestRunStart() {
+    this.#journal ??= new Journal('vitest', this.#vitest.config.root, this.#options, this.#vitest.version);
+  }
+
+  // What Vitest 2 calls in its place.
+  onPathsCollected() {
+    this.onTestRunStart();
+  }
+
+  /**
+   * Takes our record off a test before other reporters print it.
+   * @param {any} test
+   */
+  onTestCaseResult(test) {
+    this.#take(test.task);
+  }
+
+  /** @param {object} map */
+  onCoverage(map) {
+    this.#journal?.guarded(() => this.#journal?.coverage(map));
+  }
+
+  /**
+   * @param {{ task: File }[]} modules
+   * @param {any[]} errors
+   * @param {string} reason
+   */
+  onTestRunEnd(modules, errors, reason) {
+    const files = modules.map((module) => module.task);
+    this.onFinished(files, errors, undefined, reason === 'interrupted');
+  }
+
+  /**
+   * @param {File[]} files
+   * @param {any[]} errors
+   * @param {object} [_coverage]
+   */
+  onFinished(files = [], errors = [], _coverage, interrupted = false) {
+    const journal = this.#journal;
+    if (!journal) return;
+    this.#journal = undefined;
+    journal.guarded(() => {
+      for (const file of files) this.#write(journal, file, file, []);
+      for (const error of errors) journal.brokenFile(error?.VITEST_TEST_PATH ?? journal.root, describe(error));
+    });
+    const finish = () => journal.end(interrupted ? 'Vitest stopped early' : undefined);
+    if (this.#vitest.config.watch) finish();
+    else process.once('exit', finish);
+  }
+
+  /** @param {Task} task */
+  #take(task) {
+    const meta = /** @type {{ assertiva?: Seen }} */ (task.meta);
+    if (meta?.assertiva) this.#seen.set(task.id, meta.assertiva);
+    delete meta?.assertiva;
+  }
+
+  /**
+   * @param {Journal} journal
+   * @param {File} file
+   * @param {Task} task
+   * @param {string[]} names
+   */
+  #write(journal, file, task, names) {
+    const failure = task.result?.errors?.map(describe).join('\n');
+    if (task.type === 'suite') {
+      if (task.result?.state === 'fail' && failure) journal.brokenFile(file.filepath, failure);
+      for (const child of task.tasks) this.#write(journal, file, child, [...names, child.name]);
+      return;
+    }
+    this.#take(task);
+    const seen = this.#seen.get(task.id);
+    this.#seen.delete(task.id);
+    if (seen?.fault) journal.write({ event: 'fault', message: seen.fault });
+    const markers = [...(task.tags ?? []), ...(task.mode === 'todo' ? ['todo'] : [])];
+    if (seen?.counted || this.#vitest.config.expect?.requireAssertions) markers.push(COUNTED);
+    const test = { file: file.filepath, name: names.join(' '), line: task.location?.line, markers, watched: WATCHED };
+    journal.test(test, attemptsOf(task, seen?.attempts ?? [], failure));
+  }
+}
+
+/**
+ * @param {import('vitest').RunnerTestCase} test
+ * @param {Attempt[]} seen
+ * @param {string} [failure]
+ * @returns {Attempt[]}
+ */
+function attemptsOf(test, seen, failure) {
+  const { state = test.mode, duration = 0, retryCount = 0, note } = test.result ?? {};
+  if (state === 'skip' || state === 'todo') return [{ outcome: 'skipped', failure: note }];
+  if (state !== 'pass' && state !== 'fail') return [];
+  const earlier = seen.length ? seen.slice(0, -1) : Array(retryCount).fill({ outcome: 'failed' });
+  const outcome = state === 'fail' ? 'failed' : test.fails ? 'xfailed' : 'passed';
+  const last = { ms: duration, ...seen.at(-1), outcome, failure: state === 'fail' ? failure : undefined };
+  return [...earlier, last];
+}
