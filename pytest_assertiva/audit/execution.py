@@ -1,8 +1,37 @@
 """`--execute`: runs each component's tests in a copy."""
 
+import os
+from dataclasses import replace
+
 from pytest_assertiva.audit.state import Audit
+from pytest_assertiva.errors import Refusal
+from pytest_assertiva.evidence.history import remember
+from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.evidence.sections import Section
+from pytest_assertiva.wording import say
+from pytest_assertiva.workspace.lab import Execution
+
+
+def narrow(audit: Audit) -> None:
+    """`--only`. A path may start from the current folder or from the project's."""
+    tests = []
+    for written in audit.options.only:
+        location, separator, name = written.partition("::")
+        path = audit.project_path(location)
+        if path is None and not separator:
+            raise Refusal(f"--only {written}: there is no such file or folder in {audit.root}. Check the path.")
+        tests.append((path or location.replace(os.sep, "/")) + separator + name)
+    audit.request = replace(audit.request, tests=None if "." in tests else tests)
 
 
 def execute(audit: Audit) -> None:
-    audit.copy.components = [one for one in audit.copy.components if one.path not in audit.spared]
-    audit.execution = audit.copy.run(audit.request)
+    if audit.request.tests == [] or (audit.components and all(c.path in audit.spared for c in audit.components)):
+        audit.execution = Execution(Run(root=str(audit.root)))
+    else:
+        audit.execution = audit.copy.run(audit.request, leave_out=audit.spared)
+
+
+def keep_history(audit: Audit) -> None:
+    if audit.execution and audit.execution.run.tests:
+        notes = remember(audit.root, audit.execution.run, audit.report)
+        audit.report.sections += [Section(title=say("History"), summary=note) for note in notes]

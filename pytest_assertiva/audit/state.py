@@ -2,6 +2,8 @@
 
 import argparse
 import contextlib
+import os
+import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +39,16 @@ class Audit:
     """Set, like `survey`, for the steps after the run."""
     findings: list[Finding] = field(default_factory=list)
     """A step adds its own here. They get their code, waivers and baseline afterwards."""
+
+    replayed: str = ""
+    """The runner's output for `--replay`."""
+    started: float = field(default_factory=time.time)
+
+    def project_path(self, written: str) -> str | None:
+        """A path as the user typed it, from the current folder or from the project's. None if it is not there."""
+        places = (Path(base, os.path.expanduser(written)).resolve() for base in (Path.cwd(), self.root))
+        found = next((place for place in places if place.exists() and place.is_relative_to(self.root)), None)
+        return found.relative_to(self.root).as_posix() if found else None
 
     @cached_property
     def components(self) -> list[Component]:

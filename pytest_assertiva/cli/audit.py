@@ -7,16 +7,24 @@ examples:
   assertiva audit --provision --prove        in a fresh environment, make each test show that it can fail
 """
 
+from __future__ import annotations
+
 import argparse
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_assertiva.cli.imports import add_import_options
-from pytest_assertiva.cli.output import add_output_options, deliver
-from pytest_assertiva.cli.running import add_running_options, setup_of
+from pytest_assertiva.cli.output import add_output_options, deliver, report_folder
+from pytest_assertiva.cli.running import add_running_options, seconds, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.home import project_home
+
+if TYPE_CHECKING:
+    from pytest_assertiva.evidence.report import Report
 
 # Each of these options implies --execute.
-_NEED_A_RUN = ("mutate", "prove", "provision")
+_NEED_A_RUN = ("mutate", "prove", "provision", "only")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,24 +46,75 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fail-on",
         action="append",
         metavar="WHAT",
-        help="exit with 1 on: false-green, weak, gap, note, survivors or new; add inferred to count those findings too",
+        help="exit with 1 on: failures, false-green, weak, gap, note, survivors or new; add inferred to count those too",
     )
+    depth.add_argument("--only", action="append", metavar="TEST", help="run only this test, file or folder; repeatable")
+    depth.add_argument("--assessment", type=Path, metavar="FILE", help="attach a reviewer's word to the last audit")
+    mutants = parser.add_argument_group("with --mutate")
+    mutants.add_argument("--workers", type=int, metavar="N", help="mutants to run at once (default: one for each core)")
+    mutants.add_argument(
+        "--budget", type=seconds, metavar="SECONDS", help="stop after this long, with a partial result"
+    )
+    mutants.add_argument("--shard", metavar="K/N", help="run the Kth of N shares of the mutants")
+    mutants.add_argument("--replay", metavar="ID", help="run one mutant and show the runner's own output for it")
+    mutants.add_argument("--no-cache", action="store_true", help="run every mutant again")
     add_running_options(parser)
     add_import_options(parser)
     add_output_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from pytest_assertiva.probe.bulk import rare_collections
+
+    root = _root(arguments)
+    arguments.execute = arguments.execute or any(getattr(arguments, option) for option in _NEED_A_RUN)
+    if (arguments.shard or arguments.replay) and not arguments.mutate:
+        raise Refusal("--shard and --replay choose among mutants. Add --mutate PATH.")
+    with rare_collections():
+        report = _report(root, arguments)
+        status = deliver(report, arguments, root, "audit")
+    if report.changed_files:
+        print(f"assertiva: {report.incomplete[0]}", file=sys.stderr)
+        return ExitStatus.PROJECT_CHANGED
+    if report.status == "BLOCKED":
+        return ExitStatus.UNANSWERED
+    # That a red suite has no mutants is an answer.
+    is_open = not report.complete or (report.mutation and report.mutation.refusal and report.status != "FAIL")
+    return ExitStatus.UNANSWERED if is_open and not status else status
+
+
+def _root(arguments: argparse.Namespace) -> Path:
+    root: Path = arguments.path.expanduser().resolve()
+    if not root.is_dir():
+        raise Refusal(f"{arguments.path} is not a folder. Name the project's top folder.")
+    if arguments.report_dir and report_folder(arguments, root).is_relative_to(root):
+        raise Refusal(f"--report-dir is inside {root}, which an audit leaves as it is. Name a folder outside it.")
+    if project_home(root).resolve().is_relative_to(root):
+        raise Refusal(f"ASSERTIVA_HOME is inside {root}, which an audit leaves as it is. Set it to a folder outside.")
+    return root
+
+
+def _report(root: Path, arguments: argparse.Namespace) -> Report:
+    from pytest_assertiva.audit.gates import gates
     from pytest_assertiva.audit.pipeline import audit_project
     from pytest_assertiva.settings import load_settings
 
-    root = arguments.path.expanduser().resolve()
-    if not root.is_dir():
-        raise Refusal(f"{arguments.path} is not a folder. Name the project's top folder.")
-    arguments.execute = arguments.execute or any(getattr(arguments, option) for option in _NEED_A_RUN)
     settings = load_settings(root)
     # The audited project does not decide how this command exits.
-    settings.update("fail-on", arguments.fail_on or [], "--fail-on")
-    report = audit_project(root, arguments, settings, setup_of(arguments))
-    status = deliver(report, arguments, root, "audit")
-    return status if status or report.complete else ExitStatus.UNANSWERED
+    words = [word.lower() for written in arguments.fail_on or () for word in written.replace(",", " ").split()]
+    settings.update("fail-on", [word for word in words if word != "failures"], "--fail-on")
+    for name in ("workers", "budget"):
+        if (value := getattr(arguments, name)) is not None:
+            settings.update(name, value, f"--{name}")
+    if arguments.assessment:
+        from pytest_assertiva.audit.assessment import assessed_report
+
+        if arguments.execute or arguments.imports:
+            raise Refusal("--assessment attaches a review to the last audit, and makes no new one. Give it alone.")
+        report = assessed_report(arguments.assessment, root, report_folder(arguments, root), settings)
+    else:
+        audit = audit_project(root, arguments, settings, setup_of(arguments))
+        report = audit.report
+        print(audit.replayed, end="", file=sys.stderr)
+    report.gates = gates(report, settings.fail_on, on_failures="failures" in words)
+    return report

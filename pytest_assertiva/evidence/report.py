@@ -57,6 +57,22 @@ class Revision(Record):
     branch: str | None = None
 
 
+Status = Literal["PASS", "FAIL", "BLOCKED", "INCOMPLETE", "NOT RUN", "UNKNOWN"]
+
+
+class ComponentResult(Record):
+    """A folder with a test runner of its own."""
+
+    path: str
+    runner: str
+    detected: str = Field(description="Why that is its runner.")
+    status: Status = "NOT RUN"
+    reason: str | None = Field(default=None, description="Why it is blocked, incomplete or not run.")
+    command: str = ""
+    environment: dict[str, str] = Field(default_factory=dict)
+    counts: dict[str, int] = Field(default_factory=dict, description="Tests by outcome.")
+
+
 class Report(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     version: str = Field(description="The version of Assertiva that wrote it.")
@@ -66,6 +82,13 @@ class Report(Record):
     command: str
     environment: dict[str, str] = Field(default_factory=dict)
     revision: Revision | None = None
+    status: Status | None = Field(default=None, description="What an audit's run of the tests came to.")
+    run_id: str | None = Field(default=None, description="Names an audit in an assessment.")
+    code_digest: str | None = Field(default=None, description="Changes with the audited files.")
+    again: str | None = Field(default=None, description="The start of a command that audits in the same way.")
+    components: list[ComponentResult] = Field(default_factory=list)
+    changed_files: list[str] = Field(default_factory=list, description="Files that changed during an audit.")
+    assessment: dict[str, object] | None = Field(default=None, description="A reviewer's, as it was given.")
     complete: bool = True
     incomplete: list[str] = Field(default_factory=list, description="Why it is not complete.")
     headline: Headline | None = Field(default=None, description="Replaces the conclusion drawn from the tests.")

@@ -52,10 +52,10 @@ class Campaign:
         self._cleanup = contextlib.ExitStack()
         self.site: Site | None = None
 
-    def prepare(self, leave_out: Sequence[Path]) -> None:
-        """Copy the project before the tests can change it."""
+    def prepare(self, leave_out: Sequence[Path], source: Path | None = None) -> None:
+        """Copy the project before the tests can change it. `source` is an untouched copy to take instead."""
         scratch = self._cleanup.enter_context(scratch_folder())
-        copy_project(self._project.root, scratch / "snapshot", [*leave_out, scratch])
+        copy_project(source or self._project.root, scratch / "snapshot", [*leave_out, scratch])
         self.site = Site(scratch, scratch / "snapshot", self._launch, self._settings, self._orders.gateways)
 
     def close(self) -> None:
@@ -95,8 +95,9 @@ class Campaign:
 
     def _run(self, recording: Recording, candidates: list[Candidate], progress: Progress, started: float) -> None:
         assert self.site
-        self._launch.import_paths = editable_paths(self._project, recording.run.files)
-        judge = Judge(recording)
+        if not self._launch.lent:
+            self._launch.import_paths = editable_paths(self._project, recording.run.files)
+        judge = Judge(recording, self.site.snapshot)
         memory = Memory(self.site.snapshot, recording, self._launch, self._orders.reuse and not self._orders.replay)
         deadline = started + self._settings.budget if self._settings.budget else None
         self.was_interrupted = not Engine(self.site, judge, memory, progress).run(candidates, deadline)

@@ -1,7 +1,8 @@
 """The parts of a project that have a test runner of their own. Finding them runs nothing."""
 
+import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,13 +13,10 @@ from pytest_assertiva.errors import Refusal
 from pytest_assertiva.probe.project import is_environment
 from pytest_assertiva.settings import suggest
 
-# A manifest in one of these belongs to a sample, to another's code or to a build's output.
-NOT_THE_PROJECT = frozenset(
-    {
-        *("fixtures", "__fixtures__", "testdata", "test-data", "templates", "examples", "samples"),
-        *("vendor", "third_party", "bower_components", "target", "build", "dist", "__pycache__"),
-    }
-)
+# A project in one of these is a sample.
+_SAMPLES = frozenset({"fixtures", "__fixtures__", "testdata", "test-data", "templates", "examples", "samples"})
+# Beside a manifest, these hold another's code or a build's output. Elsewhere they can be a package like any other.
+_OUTPUTS = frozenset({"vendor", "third_party", "bower_components", "target", "build", "dist"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +43,11 @@ def find_components(root: Path, runner: str = "") -> list[Component]:
         if not known:
             raise Refusal(f"There is no runner {runner!r}. {suggest(runner, [one.name for one in runners()])}")
     found: list[Component] = []
-    for path, names in _folders(root):
+    for folder, _, names in walk(root):
+        path = "/".join(folder.relative_to(root).parts)
         taken: set[str] = set()
         for one in known:
-            is_asked = not path or not names.isdisjoint(one.manifests)
+            is_asked = not path or not set(one.manifests).isdisjoint(names)
             if not is_asked or (one.exclusive and one.ecosystem in taken):
                 continue
             outer = (c for c in found if c.path != path and c.runner.ecosystem == one.ecosystem)
@@ -60,11 +59,35 @@ def find_components(root: Path, runner: str = "") -> list[Component]:
     return found or [Component("", one, f"--runner {one.name}") for one in known if runner]
 
 
-def _folders(root: Path) -> Iterator[tuple[str, set[str]]]:
+def walk(root: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """As `os.walk`, in order, through the folders in which a project's own suites can be."""
     for folder, inner, names in os.walk(root):
-        wanted = (name for name in inner if not name.startswith(".") and name not in NOT_THE_PROJECT)
+        is_project = folder == str(root) or not _manifests().isdisjoint(names)
+        wanted = (name for name in inner if not _is_set_aside(name, is_project) and name not in _SAMPLES)
         inner[:] = sorted(name for name in wanted if not is_environment(os.path.join(folder, name)))
-        yield folder[len(str(root)) + 1 :].replace(os.sep, "/"), set(names)
+        yield Path(folder), inner, sorted(names)
+
+
+def _is_set_aside(name: str, in_project_folder: bool) -> bool:
+    return name.startswith(".") or name == "__pycache__" or (in_project_folder and name in _OUTPUTS)
+
+
+@functools.cache
+def _manifests() -> frozenset[str]:
+    return frozenset(name for runner in runners() for name in runner.manifests)
+
+
+def own_files(paths: Sequence[str]) -> list[str]:
+    """Without hidden folders, build output and vendored code."""
+    places = [path.rpartition("/") for path in paths]
+    projects = {"", *(folder for folder, _, name in places if name in _manifests())}
+
+    @functools.cache
+    def is_own(folder: str) -> bool:
+        parent, _, name = folder.rpartition("/")
+        return not folder or (is_own(parent) and not _is_set_aside(name, parent in projects))
+
+    return [path for path, (folder, _, _) in zip(paths, places, strict=True) if is_own(folder)]
 
 
 def nested_in(outer: Component, components: list[Component]) -> list[str]:

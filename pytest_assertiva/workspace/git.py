@@ -9,13 +9,15 @@ from pathlib import Path
 from pytest_assertiva.errors import Refusal
 
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+# A repository's own settings can name a program as its file monitor.
+_SETTINGS = ("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false")
 WHOLE_FILE = range(1, sys.maxsize)
 
 
 def git(root: Path, *arguments: str) -> bytes:
     try:
         done = subprocess.run(
-            ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "diff.autoRefreshIndex=false", *arguments],
+            ["git", "--no-optional-locks", "--literal-pathspecs", *_SETTINGS, *arguments],
             cwd=root,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -11,7 +11,7 @@ import contextlib
 import itertools
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -101,7 +101,7 @@ class Lab:
         named = os.environ.get("ASSERTIVA_PASS_ENV", "").replace(",", " ").split()
         self.environment, self.withheld = scrub(os.environ, [*setup.pass_env, *self.consent.env, *named])
         self.environment["ASSERTIVA_HOME"] = str(scratch / "home")
-        self.redactor = Redactor(os.environ)
+        self.redactor = Redactor.of(root)
         self.components = find_components(root, setup.runner or settings.runner)
         self.pythons: dict[str, str] = {}
         """Provisioned interpreters, by their component's path."""
@@ -144,21 +144,30 @@ class ProjectCopy:
         moved = {name: relocated(value, self.lab.root, self.root) for name, value in self.lab.environment.items()}
         return moved | dict(variables or {}) | marked(self._folder)
 
-    def run(self, request: Request | None = None, component: Component | None = None) -> Execution:
-        """Each component runs its share of the tests, unless one is named. Nothing is restored in between."""
-        return self._execute(request or Request(), component, listing=False)
+    def run(
+        self, request: Request | None = None, component: Component | None = None, leave_out: Collection[str] = ()
+    ) -> Execution:
+        """Each component runs its share of the tests, unless one is named or its path is left out.
+
+        Nothing is restored in between.
+        """
+        return self._execute(request or Request(), component, listing=False, leave_out=leave_out)
 
     def list(self, request: Request | None = None, component: Component | None = None) -> Execution:
         """The tests that would run, each as `not-run`. A file that cannot be collected is an `error`."""
         return self._execute(request or Request(), component, listing=True)
 
-    def _execute(self, request: Request, only: Component | None, listing: bool) -> Execution:
+    def _execute(
+        self, request: Request, only: Component | None, listing: bool, leave_out: Collection[str] = ()
+    ) -> Execution:
         parts = []
-        for component in [only] if only else self.components:
+        for component in [only] if only else (c for c in self.components if c.path not in leave_out):
             tests = request.tests
             if tests is not None:
-                own = (test for test in tests if only or component in owners_of(test, self.components))
-                if not (tests := [test.removeprefix(component.prefix) for test in own]):
+                own = [test for test in tests if only or component in owners_of(test, self.components)]
+                if any(component.prefix.startswith(f"{test}/") for test in tests):
+                    tests = None
+                elif not (tests := [test.removeprefix(component.prefix) for test in own]):
                     continue
             parts.append(self._part(component, self._job(component, replace(request, tests=tests)), listing))
         if not parts and request.tests != []:

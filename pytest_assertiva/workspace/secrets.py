@@ -1,9 +1,12 @@
 """Keeps credentials from the tests, and out of reports."""
 
+import contextlib
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 MASK = "[redacted]"
@@ -35,6 +38,7 @@ _SECRET_AFTER = re.compile(
     re.I,
 )
 _SHORTEST = 6
+_TELLING = re.compile(r"(?!/)(?:(?=.*\d)(?=.*[A-Za-z])\S{8,}|\S{16,})")
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -58,17 +62,44 @@ def scrub(environment: Mapping[str, str], let_through: Iterable[str]) -> tuple[d
 class Redactor:
     """Masks the values of secret variables, and text in the shape of a credential."""
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        values = {value for name, value in environment.items() if _SECRET_NAME.search(name.upper())}
-        values |= {m[0][len(m[1]) :] for v in environment.values() for m in _SECRET_AFTER.finditer(v) if m[1]}
+    def __init__(self, *environments: Mapping[str, str]) -> None:
+        pairs = [pair for environment in environments for pair in environment.items()]
+        values = {value for name, value in pairs if _SECRET_NAME.search(name.upper())}
+        values |= {m[0][len(m[1]) :] for _, value in pairs for m in _SECRET_AFTER.finditer(value) if m[1]}
         # As a failure shows a value: line by line, or escaped.
         forms = {form for v in values for form in (v, *v.splitlines(), repr(v)[1:-1], json.dumps(v)[1:-1])}
         known = sorted((form for form in forms if len(form) >= _SHORTEST), key=len, reverse=True)
-        self._known = re.compile("|".join(map(re.escape, known))) if known else None
+        self._telling = [form for form in known if _TELLING.fullmatch(form)]
+        self._known = _any_of([*map(re.escape, known), *(cut for form in self._telling for cut in _cut_short(form))])
+
+    @classmethod
+    def of(cls, root: Path) -> "Redactor":
+        """For our own environment, and the `.env` files that a project's tests may load."""
+        files = (file for pattern in (".env*", "*/.env*") for file in root.glob(pattern) if file.is_file())
+        real = (file for file in files if file.suffix not in (".example", ".sample", ".template", ".dist"))
+        return cls(os.environ, *map(_variables_in, real))
 
     def text(self, text: str) -> str:
-        text = self._known.sub(MASK, text) if self._known else text
+        text = self._known.sub(MASK, text)
         return _SECRET_AFTER.sub(lambda m: (m[1] or m[2] or m[3]) + MASK, _SECRET_TEXT.sub(MASK, text))
+
+    @property
+    def has_telling_values(self) -> bool:
+        """Values that cannot be mistaken for a word or a path, and so can be masked wherever they are."""
+        return bool(self._telling)
+
+    def is_in(self, text: str) -> bool:
+        return any(value in text for value in self._telling)
+
+    def everywhere(self, data: Any) -> Any:
+        """Plain data, with the telling values masked in all of its strings."""
+        if isinstance(data, dict):
+            return {key: self.everywhere(value) for key, value in data.items()}
+        if isinstance(data, list | tuple):
+            return [*map(self.everywhere, data)]
+        for value in self._telling if isinstance(data, str) else ():
+            data = data.replace(value, MASK)
+        return data
 
     def event(self, event: dict[str, Any]) -> dict[str, Any]:
         """The fields in which a run's own words appear."""
@@ -77,3 +108,23 @@ class Redactor:
                 if isinstance(part.get(name), str):
                     part[name] = self.text(part[name])
         return event
+
+
+def _any_of(patterns: list[str]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns) or "(?!)")
+
+
+def _cut_short(value: str) -> list[str]:
+    """Runners show a long value as its start or its end, beside three dots or unittest's `[12 chars]`."""
+    lengths = range(min(len(value) - 1, 120), _SHORTEST - 1, -1)
+    starts, ends = (
+        "|".join(re.escape(part(n)) for n in lengths) for part in (lambda n: value[:n], lambda n: value[-n:])
+    )
+    return [rf"(?:{starts})(?=\.\.\.|\[\d+ chars)", rf"(?:(?<=\.\.\.)|(?<=chars\]))(?:{ends})"]
+
+
+def _variables_in(file: Path) -> dict[str, str]:
+    with contextlib.suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as text:
+        lines = re.findall(r"(?m)^\s*(?:export\s+)?(\w+)\s*=\s*(?:\"(.*)\"|'(.*)'|(\S+))", text.read(1_000_000))
+        return {name: "".join(values) for name, *values in lines}
+    return {}

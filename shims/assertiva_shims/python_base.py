@@ -7,6 +7,7 @@ from pathlib import Path
 from assertiva_shims.contract import Blocked, Event, Job, Runner
 from assertiva_shims.python_declarations import MANIFESTS, holds_tests
 from pytest_assertiva.evidence.events import read_events
+from pytest_assertiva.evidence.run import Run
 from pytest_assertiva.home import digest
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.copies import relocated
@@ -42,8 +43,12 @@ class PythonRunner(Runner):
         """A project among the tests is their sample."""
         return holds_tests(folder, inner) and not (inner / "manage.py").is_file()
 
+    def leaves_databases(self, run: Run) -> bool:
+        """Whether a trial, which ends at its first failure, can leave one on a server. Listing the tests removes it."""
+        return False
+
     def run(self, job: Job) -> Iterable[Event]:
-        return self._visit(job, ["--exitfirst"] if job.request.stop_at_failure else [])
+        return self._visit(job, [f"--maxfail={int(job.request.stop_at_failure)}"])
 
     def list(self, job: Job) -> Iterable[Event]:
         return self._visit(job, ["--collect-only", "-qq"])

@@ -1,7 +1,6 @@
 """Which runner a Python project declares, read from its files."""
 
 import contextlib
-import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -9,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from pytest_assertiva.probe.project import Project, is_environment
-from pytest_assertiva.workspace.components import NOT_THE_PROJECT
+from pytest_assertiva.probe.project import Project
+from pytest_assertiva.workspace.components import walk
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml", "manage.py")
 
@@ -79,14 +78,11 @@ class Declarations:
 
     def test_files(self) -> Iterator[Path]:
         """Those that hold a test, outside any project that lies within this one."""
-        for folder, inner, names in os.walk(self.folder):
-            here = Path(folder)
+        for here, inner, names in walk(self.folder):
             if here != self.folder and not set(names).isdisjoint(MANIFESTS) and not self._is_test_folder(here):
                 inner.clear()
                 continue
-            wanted = (name for name in inner if not name.startswith(".") and name not in NOT_THE_PROJECT)
-            inner[:] = sorted(name for name in wanted if not is_environment(os.path.join(folder, name)))
-            files = (here / name for name in sorted(names) if _TEST_NAME.fullmatch(name))
+            files = (here / name for name in names if _TEST_NAME.fullmatch(name))
             yield from (file for file in files if re.search(r"def (?:test|load_tests)", self.text(file)))
 
     def _is_test_folder(self, folder: Path) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from assertiva_shims.contract import Blocked
 from assertiva_shims.python_declarations import Command, Declarations
 from assertiva_shims.python_native import NativeRunner, dotted
+from pytest_assertiva.evidence.run import Run
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.interpreters import Interpreter
 
@@ -44,6 +45,9 @@ class Django(NativeRunner):
         serial = ["--parallel=1"] if any(word.startswith("--parallel") for word in words) else []
         start = [] if command.script else ["-m", "django"]
         return replace(command, arguments=[*start, "test", *words, *serial, "--noinput"])
+
+    def leaves_databases(self, run: Run) -> bool:
+        return any(effect.startswith("connect:") for effect in run.effects)
 
     def command(self, tests: Sequence[str]) -> Sequence[str]:
         return ["python", "manage.py", "test", *map(dotted, tests)]

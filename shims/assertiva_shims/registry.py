@@ -14,6 +14,14 @@ _BUILT_IN = (
     "python_django:Django",
     "python_unittest:Unittest",
     "python_pytest:Pytest",
+    "maven:Maven",
+    "gradle:Gradle",
+    "go:Go",
+    "cargo:Cargo",
+    "rspec:RSpec",
+    "phpunit:PHPUnit",
+    "ctest:CTest",
+    "template:Template",
 )  # fmt: skip
 
 

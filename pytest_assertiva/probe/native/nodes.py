@@ -1,4 +1,4 @@
-"""unittest's cases as pytest's nodes. The cases, and their class and module fixtures, are run by unittest's own code."""
+"""unittest's cases as pytest's nodes. unittest's own code runs them, and their class and module fixtures."""
 
 import inspect
 import os

@@ -1,0 +1,137 @@
+"""`--mutate` and `--prove`, for each component whose runner allows them."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from assertiva_shims.python_base import PythonRunner
+
+from pytest_assertiva.audit.state import Audit
+from pytest_assertiva.checks.suite import Suite
+from pytest_assertiva.errors import Refusal
+from pytest_assertiva.evidence.mutants import Mutant, Mutation
+from pytest_assertiva.evidence.report import Report
+from pytest_assertiva.mutation.campaign import Campaign, Orders
+from pytest_assertiva.mutation.targets import find_targets
+from pytest_assertiva.probe.project import Project
+from pytest_assertiva.report.progress import ProgressBar
+from pytest_assertiva.wording import say
+from pytest_assertiva.workspace.components import owners_of
+from pytest_assertiva.workspace.lab import Part
+
+# When several components run a mutant, the first of these that any of them gave stands.
+_STRONGEST_FIRST = ("killed", "timeout", "inconclusive", "not-run", "survived", "no-coverage")
+
+
+def check_targets(audit: Audit) -> None:
+    """A mistyped target is refused before any test runs."""
+    _python_targets(audit)
+
+
+def _written_targets(audit: Audit) -> list[str]:
+    targets = []
+    for written in audit.options.mutate:
+        location, separator, name = written.partition("::")
+        targets.append((audit.project_path(location) or location) + separator + name)
+    return targets
+
+
+def _python_targets(audit: Audit) -> dict[str, list[str]]:
+    """For each Python file, what to mutate in it."""
+    written = _written_targets(audit)
+    targets = find_targets(Project(audit.root), audit.root, written, audit.settings, _changed_since(audit))
+    return {
+        (path := target.module.source.path): [f"{path}::{name}" for name in sorted(target.names or ())] or [path]
+        for target in targets
+    }
+
+
+def _changed_since(audit: Audit) -> str | None:
+    return getattr(audit.options, "changed_since", None)
+
+
+def _python_parts(audit: Audit) -> list[Part]:
+    assert audit.execution
+    return [part for part in audit.execution.parts if isinstance(part.component.runner, PythonRunner)]
+
+
+def mutate(audit: Audit) -> None:
+    assert audit.execution
+    whole = audit.report.mutation = Mutation(targets=_written_targets(audit))
+    parts, targets = _python_parts(audit), _python_targets(audit)
+    if targets and not parts:
+        whole.refusal = say("Mutants need a run of the tests, and no Python tests ran.")
+    shares: dict[int, list[str]] = {}
+    for path, written in targets.items():
+        owners = owners_of(path, [part.component for part in parts])
+        users = [n for n, part in enumerate(parts) if path in part.run.files or part.component in owners]
+        for number in users or range(len(parts))[:1]:
+            shares.setdefault(number, []).extend(written)
+    for number, written in shares.items():
+        part, own = parts[number], _blank(audit)
+        with _campaign(audit, part, written) as campaign, ProgressBar("Mutants") as bar:
+            campaign.mutate(part.own_run, own, bar.show)
+            assert own.mutation
+            _merge(whole, own.mutation, part.component.prefix)
+            audit.report.sources |= own.sources
+            audit.replayed += campaign.replayed
+
+
+def _merge(whole: Mutation, share: Mutation, prefix: str) -> None:
+    mutants: dict[str, Mutant] = {mutant.id: mutant for mutant in whole.mutants}
+    for mutant in share.mutants:
+        mutant.killed_by = mutant.killed_by and prefix + mutant.killed_by
+        mutant.tests = [prefix + test for test in mutant.tests]
+        rivals = (mutants.get(mutant.id, mutant), mutant)
+        mutants[mutant.id] = min(rivals, key=lambda rival: _STRONGEST_FIRST.index(rival.status))
+    whole.mutants = list(mutants.values())
+    whole.duration += share.duration
+    whole.workers, whole.shard = max(whole.workers, share.workers), share.shard
+    whole.refusal = whole.refusal or share.refusal
+    whole.notes = list(dict.fromkeys([*whole.notes, *share.notes]))
+
+
+def prove(audit: Audit) -> None:
+    assert audit.execution
+    for part in audit.execution.parts:
+        if not isinstance(part.component.runner, PythonRunner):
+            audit.leave_open(say("--prove needs Python tests, so {name} was left out.", name=part.component.label))
+    tests = {test.id: test for test in audit.report.tests}
+    for part in _python_parts(audit):
+        prefix, own = part.component.prefix, _blank(audit)
+        own.tests = part.own_run.tests
+        with _campaign(audit, part, []) as campaign, ProgressBar("Proofs") as bar:
+            findings = campaign.prove(Suite(audit.root, part.own_run, audit.settings), own, bar.show)
+        for test in own.tests:
+            tests[prefix + test.id].proof = test.proof
+        audit.findings += [found.model_copy(update={"test": found.test and prefix + found.test}) for found in findings]
+        audit.report.sources |= own.sources
+        audit.report.sections += own.sections
+        for reason in own.incomplete:
+            audit.leave_open(reason)
+
+
+def _blank(audit: Audit) -> Report:
+    return Report(version=audit.report.version, project=audit.report.project, started="", duration=0, command="")
+
+
+@contextlib.contextmanager
+def _campaign(audit: Audit, part: Part, targets: list[str]) -> Iterator[Campaign]:
+    runner, options = part.component.runner, audit.options
+    assert isinstance(runner, PythonRunner)
+    if part.blocked:
+        raise Refusal(say("No code was broken on purpose, because {name} is blocked.", name=part.component.label))
+    orders = Orders(
+        targets=[str(Path(audit.root, target)) for target in targets],
+        changed_since=_changed_since(audit),
+        shard=options.shard,
+        replay=options.replay,
+        reuse=not options.no_cache,
+    )
+    with contextlib.closing(Campaign(Project(audit.root), runner.launch(part.job), audit.settings, orders)) as campaign:
+        campaign.prepare(leave_out=[], source=audit.lab.snapshot)
+        yield campaign
+    if campaign.was_interrupted:
+        audit.leave_open(say("The run was interrupted: {reason}", reason="KeyboardInterrupt"))
+    elif runner.leaves_databases(part.own_run):
+        audit.copy.list(component=part.component)
