@@ -1,13 +1,20 @@
 """One test with all its sets of parameters: what its code says, joined with what was seen to run."""
 
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import ClassVar
 
 from pytest_assertiva.evidence.report import Finding, Level, Provenance
 from pytest_assertiva.evidence.run import Assertion, Attempt, Call, Test
 from pytest_assertiva.source.fact_store import FactStore
+from pytest_assertiva.source.facts import Call as WrittenCall
 from pytest_assertiva.source.facts import Check, Function, Place
+
+_REMARK = re.compile(r'(?:#|//).*|(?s:""".*?"""|/\*.*?\*/)|\w*(?:not?_?raise|[nN]o[tT]?_?[tT]hrow)\w*|not\.toThrow')
+_TRAILING_LINES = 5
 
 
 @dataclass
@@ -41,6 +48,7 @@ class Case:
     path: str
     function: Function
     store: FactStore
+    helpers: Mapping[str, Sequence[tuple[str, Function]]]  # The suite's `definitions`.
     tests: list[Test] = field(default_factory=list)
     whole: bool = True  # Every set of parameters was run, and passed.
     traced: ClassVar[bool] = True  # A run records the lines of its code. If not, `entered` has to do.
@@ -121,6 +129,32 @@ class Case:
     @cached_property
     def text(self) -> str:
         return "\n".join(self.store.lines(self.path)[self.function.line - 1 : self.function.end_line])
+
+    @cached_property
+    def remarks(self) -> str:
+        """Its comments and docstring, with the comments that trail it, and names such as `does_not_raise`."""
+        lines = self.store.lines(self.path)[self.function.end_line : self.function.end_line + _TRAILING_LINES]
+        trailing = takewhile(lambda line: line[:1].isspace() and line.lstrip().startswith("#"), lines)
+        return " ".join(_REMARK.findall("\n".join([self.text, *trailing])))
+
+    @cached_property
+    def patches(self) -> dict[str, bool]:
+        """What it, its fixtures or its set-up method replace, as in `Function.patches`."""
+        found: dict[str, bool] = {}
+        for name in self.function.parameters:
+            for _, fixture in self.helpers.get(name, ()):
+                found |= fixture.patches
+        for name in ("setUp", "setup_method") if self.function.owner else ():
+            for path, method in self.helpers.get(name, ()):
+                found |= method.patches if (path, method.owner) == (self.path, self.function.owner) else {}
+        return found | self.function.patches
+
+    def callee(self, call: WrittenCall) -> Function | None:
+        """The project's function that one of the test's own calls went to."""
+        for seen in self.callees.get((self.path, call.end), ()):
+            if seen.defined and (file := self.store.facts(seen.defined[0])):
+                return file.function_at(seen.defined[1])
+        return None
 
     def finding(
         self,

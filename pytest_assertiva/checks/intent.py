@@ -17,14 +17,28 @@ _ACCEPTANCE = re.compile(
     r"|gracefully|silent(?:ly)?|importable|imports?|compiles|instantiable|can be|no ?op|terminates|benchmark|passes)\b"
 )
 _FINE = re.compile(
-    r"(?:#|//|\"\"\").*\b(?:ok|okay|fine|valid|allowed|accepted|no ?op|(?:should|must) (?:pass|work|succeed))\b"
+    r"\b(?:ok|okay|(?:is|are) fine|valid|allowed|accepted|no ?op|works|succeeds|importable|nothing happens|(?:should|must) (?:pass|work|succeed))\b"
 )
 _SAMENESS = re.compile(
     r"\b(?:same|stable|stabil|consisten|determinis|idempoten|reflexiv|cach|memoi|repeat|reproduc|seed|singleton|twice"
     r"|identi|hash|nan\b|itself|self\b|pure|once|lazy)"
 )
+_EQUALITY = re.compile(r"\b(?:eq|compar|order|operator|ne\b|le\b|ge\b|cmp)")
 _MISUSE = re.compile(
-    r"\b(?:arg|kwarg|keyword|param|signature|positional|requir|missing|unknown|unexpected|option|attr)"
+    r"\b(?:arg|kwarg|kw\b|keyword|param|signature|positional|requir|missing|unknown|unexpected|option|attr|callable)"
+)
+_MOCKING = re.compile(r"\b(?:autospec|spec\b|signature|(?:mock|patch)able|be (?:mocked|patched))")
+# Circumstances in which getting through is the likely point.
+_ADVERSITY = re.compile(
+    r"\b(?:ignor\w+|twice|again|already|idempoten\w+|missing|unknown|absent|nonexistent|empty|none|nothing|no|not|never"
+    r"|without|handles?|works?|working|succe\w+|regression|legacy|issue|bug|\w*error|runs|repeated\w*|double)\b"
+)
+_OUTCOME = re.compile(
+    r" (?:should|must|is \w|are \w|has |gets |becomes|applies|empties|notifies|copies|carries|(?:return|set|add|remove|drop"
+    r"|mark|update|change|create|delete|save|store|send|write|clear|reset|increment|decrement|increase|decrease|lower"
+    r"|reduce|keep|preserve|include|contain|equal|match|compute|calculate|convert|produce|yield|give|emit|record|log"
+    r"|sort|merge|replace|append|move|round|count|charge|refund|release|restore|use|call|take|put|open|close|free|cancel"
+    r"|lock|unlock|extend|assign|strip|show|list|start|stop|grow|print|trigger|reject|refuse|raise)e?s\b)"
 )
 
 
@@ -35,18 +49,31 @@ def words(text: str) -> str:
 
 def says_not_raising_is_the_point(case: Case) -> bool:
     name = words(case.function.qualified_name)
-    if (
-        _NO_TROUBLE.search(name)
-        or _ACCEPTANCE.search(words(case.function.name))
-        or _NO_TROUBLE.search(words(case.text))
-    ):
+    text = words(case.remarks)
+    if _NO_TROUBLE.search(name) or _ACCEPTANCE.search(words(case.function.name)) or _NO_TROUBLE.search(text):
         return True
     markers = {marker for test in case.tests for marker in test.markers}
-    return bool(_FINE.search(case.text.lower())) or "smoke" in markers or "smoke" in case.path
+    return bool(_FINE.search(text)) or "smoke" in markers or "smoke" in case.path
 
 
 def says_sameness_is_the_point(case: Case) -> bool:
-    return bool(_SAMENESS.search(words(case.function.qualified_name)))
+    return bool(_SAMENESS.search(words(case.function.qualified_name)) or re.search(r"\bnan\b", case.text, re.I))
+
+
+def says_equality_is_the_point(case: Case) -> bool:
+    return says_sameness_is_the_point(case) or bool(_EQUALITY.search(words(case.function.qualified_name)))
+
+
+def says_mocking_is_the_point(case: Case) -> bool:
+    return bool(_MOCKING.search(words(case.function.qualified_name)))
+
+
+def names_an_adversity(case: Case) -> bool:
+    return bool(_ADVERSITY.search(words(case.function.name)))
+
+
+def names_an_outcome(case: Case) -> bool:
+    return bool(_OUTCOME.search(words(case.function.name)))
 
 
 def says_misuse_is_the_point(case: Case) -> bool:

@@ -1,6 +1,7 @@
 """Checks in a green test that did not run in any of its cases."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from pytest_assertiva.checks.cases import Case, Flaw
@@ -33,6 +34,7 @@ def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
 def _idle_checks(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
     case = cases[0]
     ran = {line for each in cases for use in each.uses for path, line in use.route if path == case.path}
+    is_alone = not any(not use.assertion or use.assertion.phase != "setup" for each in cases for use in each.uses)
     helper_calls = [call for call in case.function.calls if call.stands_alone and _is_helper_call(suite, case, call)]
     helper_checks = [Check("helper", call.line, 0, call.end[0], guards=call.guards) for call in helper_calls]
     for check in (*case.function.checks, *helper_checks):
@@ -41,7 +43,7 @@ def _idle_checks(suite: Suite, cases: list[Case]) -> Iterator[Finding]:
         # A helper or a mock that is named like a check was called, and checked nothing.
         if check.kind != "assert" and case.traced and _was_evaluated(suite, case, check):
             continue
-        if verdict := _verdict(suite, case, check, ran):
+        if verdict := _verdict(suite, case, check, ran, is_alone):
             yield case.finding(Flaw(RULE, *verdict[1:]), check.line, verdict[0])
 
 
@@ -60,11 +62,17 @@ def _is_helper_call(suite: Suite, case: Case, call: Call) -> bool:
     return False
 
 
-def _verdict(suite: Suite, case: Case, check: Check, ran: set[int]) -> tuple[Level, str, str] | None:
+def _verdict(suite: Suite, case: Case, check: Check, ran: set[int], is_alone: bool) -> tuple[Level, str, str] | None:
+    """`is_alone`: no other check ran either."""
     function = case.function
     if case.traced and not suite.reached(case.path, function.body_line):
-        if not function.lazy or case.has_child_process:
+        if case.has_child_process:
             return None
+        if not function.lazy:
+            name = next((name for name in function.decorators if name in suite.definitions), None)
+            message = say("The body of this test never ran: the decorator {name} did not call it.", name=name)
+            fix = say("Call the test from the decorator, or skip it with a reason.")
+            return ("false-green", message, fix) if name and is_alone else None
         return (
             "false-green",
             say("The body of this test never ran: it was neither awaited nor iterated."),
@@ -72,12 +80,17 @@ def _verdict(suite: Suite, case: Case, check: Check, ran: set[int]) -> tuple[Lev
         )
     suspects = _suspects(suite, case, check)
     guard = suspects[-1] if suspects else None
-    if any(other.environmental or other.kind == "retry" or _is_checked(other.alternatives, ran) for other in suspects):
+    if any(_is_checked(other.alternatives, ran) for other in suspects):
         return None
+    if any(other.environmental or other.kind == "retry" for other in suspects):
+        is_certain = is_alone and case.traced and not case.has_child_process
+        return _under_circumstance(suspects[-1], check) if is_certain else None
     if guard is None or (ran and any(other.kind == "handler" for other in suspects)):
         return None
     level: Level = "false-green"
     if guard.kind == "callback":
+        if any(call.discarded and call.name == guard.name for call in function.calls):
+            return None  # It was called and not awaited, which is a finding of its own.
         unused = any(scope.unused and scope.name == guard.name for scope in function.scopes)
         if case.has_child_process or (unused and suite.is_test_name(guard.name)):
             return None
@@ -94,7 +107,20 @@ def _verdict(suite: Suite, case: Case, check: Check, ran: set[int]) -> tuple[Lev
             "This check never ran: the code from line {line} on kept the test from it.", line=suspects[0].line
         )
         return "weak" if ran else "false-green", message, say("Add a case that reaches it, or remove the condition.")
-    return level, *_explanation(guard)
+    return "weak" if ran and check.form == "exists" else level, *_explanation(guard)
+
+
+def _under_circumstance(guard: Guard, check: Check) -> tuple[Level, str, str] | None:
+    """A check may well depend on the platform or on what was logged, as long as the test has another."""
+    if guard.kind == "loop" or (guard.name and check.exact):
+        return "weak" if check.negative else "false-green", *_explanation(replace(guard, kind="loop"))
+    if guard.kind == "retry":
+        return None
+    return (
+        "false-green",
+        say("No check ran: the condition at line {line} leaves them all out here.", line=guard.line),
+        say("Skip the test with a reason where it does not apply."),
+    )
 
 
 def _suspects(suite: Suite, case: Case, check: Check) -> list[Guard]:
@@ -145,11 +171,25 @@ def _explanation(guard: Guard) -> tuple[str, str]:
     )
 
 
+def _first_of_several(case: Case, line: int) -> Finding:
+    flaw = Flaw(
+        RULE,
+        say("The first value that raises ends this loop, so the others need not raise."),
+        say("Give each call that should fail a block of its own."),
+    )
+    # Calls on one object may add up to its failure.
+    called = (callee for (_, end), callees in case.callees.items() if end[0] == line for callee in callees)
+    adds_up = any("." in callee.name.removesuffix(".__init__") for callee in called)
+    return case.finding(flaw, line, "weak" if adds_up else "false-green")
+
+
 def _idle_steps(suite: Suite, case: Case) -> Iterator[Finding]:
     """Calls that share a block which expects an exception, and that an earlier one kept from running."""
     for use in case.uses if case.traced else ():
         steps = use.check.steps
         raised = use.assertion.raised if use.assertion else None
+        if use.check.tries_each and raised and use.function is case.function:
+            yield _first_of_several(case, use.check.tries_each)
         if use.function is not case.function or not raised or len(steps) < 2 or suite.reached(case.path, steps[-1][0]):
             continue
         calls = {call.line: call for call in reversed(case.function.calls) if call.stands_alone}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_assertiva.checks.cases import Case, Flaw
-from pytest_assertiva.checks.intent import says_not_raising_is_the_point
+from pytest_assertiva.checks.intent import names_an_adversity, names_an_outcome, says_not_raising_is_the_point
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.source.facts import Call
@@ -13,10 +13,14 @@ from pytest_assertiva.wording import say
 RULE = "no-check"
 
 _VALIDATOR = re.compile(
-    r"_*(?:validat|check|verif|ensure|require|assert|expect|authori[sz]e|authenticate|full_clean|clean$|raise_|parse"
+    r"_*(?:validat|check(?!out|in)|verif|ensure|require|assert|expect|authori[sz]e|authenticate|full_clean|clean$|raise_|parse"
     r"|compile|loads?$|dumps?$|wait_|import_module|reverse$|resolve$)|.*_(?:validate|check|verify|or_raise)$",
     re.IGNORECASE,
 )
+_TRAP = re.compile(r"side_effect|autospec|spec_set|\bseal\(")
+_LOST_CHECK = re.compile(r"\b(?:assert|expect|todo|fixme)", re.IGNORECASE)
+_PROTOCOLS = frozenset({"repr", "str", "hash", "list", "iter", "len", "dir", "copy", "deepcopy", "reload"})
+_FEW_LINES = 80
 # Ways in which the runner, or a library's fixture, fails a test without a check in it.
 _WATCHES = frozenset(
     {"benchmark", "filterwarnings", "simplefilter", "timeout", "limit_memory", "limit_leaks", "mpl_image_compare"}
@@ -70,33 +74,79 @@ def _names_tripwire(suite: Suite, case: Case) -> bool:
 
 def _finding(case: Case) -> Finding:
     fix = say("Assert on the result. If not raising is the point, say so in the test's name.")
-    if case.has_child_process or _relies_on_raising(case):
+    if _helper_stayed_idle(case):
+        message = say("No check ran: the helper that this test calls passed over all of its own.")
+        return case.finding(Flaw(RULE, message, say("Give the helper something to check.")))
+    if _relies_on_raising(case) or (not _meant_to_check(case) and _only_tries(case)):
         message = say("No check ran. The test fails only if the code that it calls raises.")
         return case.finding(Flaw(RULE, message, fix), level="weak")
     return case.finding(Flaw(RULE, say("No check ran in this test, so a wrong result would pass."), fix))
 
 
+def _helper_stayed_idle(case: Case) -> bool:
+    calls = (call for call in case.function.calls if case.target(call.end) == "test")
+    helpers = () if case.has_child_process else filter(None, map(case.callee, calls))
+    return any(check.form != "tripwire" and not check.negative for helper in helpers for check in helper.checks)
+
+
+def _names_checking_helper(case: Case) -> bool:
+    return any(helper.checks for name in case.function.mentions for _, helper in case.helpers.get(name, ()))
+
+
 def _relies_on_raising(case: Case) -> bool:
+    """Whether something in the test is there to raise if things go wrong."""
     function = case.function
+    if function.empty:
+        # The fixtures may be what is tried.
+        return any(fixture.rejects for name in function.parameters for _, fixture in case.helpers.get(name, ()))
+    if case.has_child_process or function.probes or not function.calls or _TRAP.search(case.text):
+        return True
     if any(call.may_check and call.target != "test" for calls in case.callees.values() for call in calls):
         return True
-    if not function.calls:
-        # The fixtures, an import or an attribute are what is tried.
-        return bool({*function.parameters} - {"self"}) or not function.empty
-    if any(attempt.examples for attempt in case.attempts) and not function.catchers:
+    if any(fake.raises for name in function.mentions for _, fake in case.helpers.get(name, ())):
         return True
-    last = max(function.calls, key=lambda call: call.end)
-    final = [call for call in function.calls if call.end[0] >= last.line]
     # A handler that takes the error leaves nothing to fail with.
-    return not function.catchers and any(_rejects_by_raising(case, call) for call in final)
+    if _catches(case):
+        return False
+    if any(attempt.examples for attempt in case.attempts):
+        return True
+    return not function.peeks and any(_rejects_by_raising(case, call) for call in _final_calls(case))
 
 
 def _rejects_by_raising(case: Case, call: Call) -> bool:
-    if _VALIDATOR.match(call.name):
+    callee = case.callee(call)
+    if callee and callee.gives and names_an_outcome(case):
+        return False
+    return bool(callee and callee.rejects) or bool(_VALIDATOR.match(call.name) and not call.name.endswith("Error"))
+
+
+def _catches(case: Case) -> bool:
+    return any(catcher.action != "asks" for catcher in case.function.catchers)
+
+
+def _final_calls(case: Case) -> list[Call]:
+    last = max(case.function.calls, key=lambda call: call.end)
+    return [call for call in case.function.calls if call.end[0] >= last.line]
+
+
+def _meant_to_check(case: Case) -> bool:
+    function = case.function
+    if function.empty or function.peeks or _catches(case) or _LOST_CHECK.search(case.remarks):
         return True
-    for callee in case.callees.get((case.path, call.end), ()):
-        facts = case.store.facts(callee.defined[0]) if callee.defined else None
-        function = facts.function_at(callee.defined[1]) if facts and callee.defined else None
-        if function and function.rejects:
-            return True
-    return False
+    if "AssertionError" in function.mentions or _names_checking_helper(case):
+        return True
+    return names_an_outcome(case) and not names_an_adversity(case)
+
+
+def _only_tries(case: Case) -> bool:
+    """Whether there is so much that could raise, or so little to look at, that getting through may be the point."""
+    final = _final_calls(case)
+    if names_an_adversity(case) or any(call.name in _PROTOCOLS for call in final):
+        return True
+    last = max(final, key=lambda call: call.end)
+    if last.name[:1].isupper() and not last.name.endswith("Error"):
+        return True
+    if case.tests and case.callees and not any(case.target(call.end) for call in final):
+        return True
+    reach = case.attempts[0].reach.items() if case.attempts else ()
+    return sum(int(lines, 16).bit_count() for path, lines in reach if path != case.path) > _FEW_LINES

@@ -1,14 +1,18 @@
 """Checks that ran and could not have failed the test, and statements that only look like checks."""
 
+import re
 from collections.abc import Iterator
 
 from pytest_assertiva.checks.cases import Case, Flaw, Use
 from pytest_assertiva.checks.flaws import MOCK_CHECK_NAME, not_a_mock_assertion
-from pytest_assertiva.checks.intent import says_not_raising_is_the_point, words
+from pytest_assertiva.checks.intent import says_mocking_is_the_point, says_not_raising_is_the_point
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.source.facts import Call, Function, LapseKind
 from pytest_assertiva.wording import say
+
+_MOCK_MAKERS = frozenset({"Mock", "MagicMock", "mock", "mock_module"})
+_INVENTED_CHECK = re.compile(r"(?:verify|expect|should|was|to)(?:_|[A-Z])|.*_(?:once|times)(?:_with)?$")
 
 
 def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
@@ -28,7 +32,7 @@ def _stands(case: Case, use: Use, flaw: Flaw, sound: list[Use]) -> bool:
     if flaw.rule in ("mock-echo", "subject-patched"):
         # Before a real check, it confirms the set-up.
         later = (other for other in telling if other.route[-1] >= use.route[-1] or other.route[-1][0] != case.path)
-        return not any(later) and "mock" not in words(case.function.qualified_name).split()[1:2]
+        return not any(later) and not says_mocking_is_the_point(case) and not _subject_makes_mocks(case)
     if use.check.always == "constant":
         # `assert True` marks the way that a test is meant to go.
         return not telling and not says_not_raising_is_the_point(case)
@@ -36,6 +40,13 @@ def _stands(case: Case, use: Use, flaw: Flaw, sound: list[Use]) -> bool:
         return not telling
     # A shared helper may be given a trivial case by a test that also checks something real.
     return use.function is case.function or not telling or bool(use.check.always) or flaw.rule == "swallowed-failure"
+
+
+def _subject_makes_mocks(case: Case) -> bool:
+    places = {
+        call.defined[0] for calls in case.callees.values() for call in calls if call.defined and call.target == "source"
+    }
+    return any(not _MOCK_MAKERS.isdisjoint(facts.mentions) for path in places if (facts := case.store.facts(path)))
 
 
 def _functions_run(case: Case) -> list[tuple[str, Function]]:
@@ -63,6 +74,8 @@ def _lapse_flaw(kind: LapseKind) -> Flaw:
             fix = say("Add one, as in expect(actual).toBe(expected).")
         case "logged":
             message, fix = say("console.assert prints a failure, and does not fail the test."), say("Use `expect`.")
+        case "assigned":
+            message, fix = say("This sets the value that it was meant to compare."), say("Assert it instead.")
         case "unentered":
             message = say("This expectation is never entered, so it expects nothing.")
             fix = say("Put the call that should fail in a `with` block under it.")
@@ -93,8 +106,11 @@ def _idle_call(case: Case, path: str, call: Call) -> Flaw | None:
     callees = case.callees.get((path, call.end))
     if not callees:
         return None
-    if all(callee.target == "mock" for callee in callees) and MOCK_CHECK_NAME.search(call.name):
-        return not_a_mock_assertion(call.name)
+    if all(callee.target == "mock" for callee in callees):
+        is_closing = path == case.path and all(other.line <= call.end[0] for other in case.function.calls)
+        is_closing = is_closing and all(check.line < call.line for check in case.function.checks)
+        if MOCK_CHECK_NAME.search(call.name) or (is_closing and _INVENTED_CHECK.match(call.name)):
+            return not_a_mock_assertion(call.name)
     if all(callee.lazy and callee.target in ("test", "source") for callee in callees):
         return Flaw(
             "never-evaluated",
@@ -114,7 +130,13 @@ def _unenforced_exception(case: Case, sound: list[Use]) -> Iterator[Finding]:
         return
     [handler] = handlers
     helps = any(case.target(call.end) == "test" for call in function.calls)
-    if not helps and not handler.environmental and all(handler in check.guards[:1] for check in function.checks):
+    is_certain = bool(function.raises) or not any(call.line < function.checks[0].line for call in function.calls)
+    if (
+        not helps
+        and not is_certain
+        and not handler.environmental
+        and all(handler in check.guards[:1] for check in function.checks)
+    ):
         flaw = Flaw(
             "optional-exception",
             say("Every check is in an exception handler, so the test also passes if nothing is raised."),

@@ -61,7 +61,7 @@ class Suite:
                 all_chosen = name not in left_out and (tests[0].id == name or tests[0].path in whole_files)
                 partly = any(part.outcome != "passed" for test in passed for part in test.attempts[-1].subtests)
                 whole = all_chosen and len(passed) == len(tests) and not partly
-                cases.append(Case(name, passed[0].path, function, self.store, tests, whole))
+                cases.append(Case(name, passed[0].path, function, self.store, self.definitions, tests, whole))
         cases += recorded_cases(self.store, self.run)
         return [*cases, *(case for case in self.written if not case.function.skipped)]
 
@@ -69,7 +69,7 @@ class Suite:
     def written(self) -> list[Case]:
         """The tests in the files that were not run."""
         return [
-            Case(f"{path}::{function.title or function.qualified_name}", path, function, self.store)
+            Case(f"{path}::{function.title or function.qualified_name}", path, function, self.store, self.definitions)
             for path in self.unrun
             if not is_script(path) and (facts := self.store.facts(path))
             for function in facts.functions

@@ -16,6 +16,7 @@ _TEMPLATE = re.compile(r"^_|Mixin|Base|Abstract|Contract|Common|Shared|Template|
 _SWITCHED_OFF = re.compile(
     r"(?:_+|x+_?|(?:no|not|dont|skip|skipped|disabled?|off|todo|old|broken)_?)test", re.IGNORECASE
 )
+_NOT_A_TEST = re.compile(r"_|assert|set_?up|tear_?down|pytest_|before|after|make|build|create|run|debug", re.IGNORECASE)
 _MEANT_AS_TEST = re.compile(r"(?:test|should_|it_|check_|verify_)|.*_test$", re.IGNORECASE)
 
 
@@ -79,23 +80,32 @@ def _nested(suite: Suite, path: str, function: Function) -> Iterator[Finding]:
 
 def _is_idle(suite: Suite, path: str, facts: FileFacts, function: Function) -> bool:
     """Whether a function has something to check, did not run, and is not meant for other code to use."""
-    if function.conditional or any("fixture" in name or name == "nottest" for name in function.decorators):
+    is_fixture = any("fixture" in name for name in function.decorators)
+    if function.conditional or "nottest" in function.decorators or (is_fixture and function.gives):
         return False
     if any(suite.reached(path, line) for line in range(function.name_line + 1, function.end_line + 1)):
         return False
-    if any(shadow.name in (function.qualified_name, function.owner) for shadow in facts.shadows):
+    names = (function.qualified_name, function.owner)
+    if any(shadow.name in names and function.line < shadow.by_line for shadow in facts.shadows):
         return False
     has_checks = bool(function.checks) or any(
         helper.checks for call in function.calls for _, helper in suite.definitions.get(call.name, ())
     )
-    return has_checks and not any(function.name in other.mentions for other in suite.test_files.values())
+    others = suite.test_files.values()
+    if not has_checks or any(function.name in other.mentions for other in others):
+        return False
+    return not any(function.name in user.parameters for other in others for user in other.functions)
 
 
 def _passed_over(suite: Suite, path: str, facts: FileFacts, function: Function) -> Iterator[Finding]:
     name, line = function.qualified_name, function.name_line
     owners = [group for group in facts.groups if f"{function.owner}::".startswith(f"{group.name}::")]
     has_tests = any(test.name.partition("::")[2].startswith(f"{function.owner}::") for test in suite.run.tests)
-    if suite.is_test_name(function.name):
+    if any("fixture" in decorator for decorator in function.decorators):
+        if suite.is_test_name(function.name):
+            message = say("This test never runs: it is a fixture, and nothing uses it.")
+            yield _finding(path, name, line, message, say("Remove the decorator."))
+    elif suite.is_test_name(function.name):
         for group in owners:
             short = group.name.rpartition("::")[2]
             is_used = any(short in other.mentions for other in suite.test_files.values())
@@ -110,10 +120,15 @@ def _passed_over(suite: Suite, path: str, facts: FileFacts, function: Function) 
     elif (has_tests or not owners) and _takes_only_fixtures(suite, facts, function):
         near = difflib.SequenceMatcher(None, function.name.partition("_")[0].lower(), "test").ratio() >= 0.75
         switched_off = _SWITCHED_OFF.match(function.name)
-        if switched_off or near or _MEANT_AS_TEST.match(function.name):
+        if switched_off or near or _MEANT_AS_TEST.match(function.name) or _reads_as_a_claim(function):
             message = say("This looks like a test and never runs: its name is not collected.")
             fix = say("Name it like the other tests, or skip it with a reason.")
             yield _finding(path, name, line, message, fix, "weak" if switched_off else "false-green")
+
+
+def _reads_as_a_claim(function: Function) -> bool:
+    is_sentence = function.name.count("_") >= 2 and not _NOT_A_TEST.match(function.name)
+    return is_sentence and bool(function.checks) and not function.gives and {*function.decorators} <= {"parametrize"}
 
 
 def _takes_only_fixtures(suite: Suite, facts: FileFacts, function: Function) -> bool:

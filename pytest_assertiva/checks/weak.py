@@ -44,7 +44,7 @@ def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
                 say("This test has the same code as {name}.", name=original.function.name),
                 say("Change it to check what its name says, or remove it."),
             )
-            yield case.finding(flaw, level="weak", provenance="inferred" if case.function.owner else "observed")
+            yield case.finding(flaw, level="weak", provenance="inferred")
 
 
 def _depth(case: Case, use: Use) -> str:
@@ -79,7 +79,7 @@ def _shallow(case: Case, sound: list[Use]) -> Iterator[Finding]:
 
 def _sleeps(suite: Suite, case: Case) -> Iterator[Finding]:
     for call in case.function.calls if case.function.sleeps else ():
-        is_real = call.name == "sleep" and not case.target(call.end) and "sleep" not in case.function.patches
+        is_real = call.name == "sleep" and not case.target(call.end) and "sleep" not in case.patches
         if (
             call.line in case.function.sleeps
             and is_real

@@ -9,7 +9,17 @@ from types import CodeType, FrameType, MethodType
 from typing import Any, TypeVar
 
 from pytest_assertiva.probe.project import Project, Role
-from pytest_assertiva.probe.tap_values import NO_TRAITS, Callee, Callees, Traits, mock_state, pair_traits, truth_traits
+from pytest_assertiva.probe.tap_values import (
+    NO_TRAITS,
+    Callee,
+    Callees,
+    Traits,
+    is_empty,
+    mock_state,
+    pair_traits,
+    subject_traits,
+    truth_traits,
+)
 from pytest_assertiva.probe.taps import Site
 
 _Value = TypeVar("_Value")
@@ -24,18 +34,19 @@ _POOL, _TASK = "concurrent.futures.thread", "asyncio.events"
 class Count:
     """One check, reached one way."""
 
-    __slots__ = ("cut_short", "event", "failures", "items", "left", "runs", "traits")
+    __slots__ = ("cut_short", "event", "failures", "items", "left", "others", "runs", "traits")
 
     def __init__(self, event: dict[str, Any]) -> None:
         self.event = event
         self.runs = self.failures = self.cut_short = self.items = self.left = 0
         self.traits: Traits | None = None
+        self.others: Traits | None = None  # Of values beside the one that is checked.
 
     def hold(self, traits: Traits) -> None:
         self.traits = traits if self.traits is None else self.traits & traits
 
     def as_event(self) -> dict[str, Any]:
-        event, traits = self.event, self.traits or NO_TRAITS
+        event, traits = self.event, (self.traits or NO_TRAITS) | (self.others or NO_TRAITS)
         if self.runs != 1:
             event["runs"] = self.runs
         if self.failures:
@@ -87,8 +98,8 @@ class Counts:
 
     def thread_failures_are_heard(self) -> bool:
         """Whether an exception that ends a thread fails the test."""
-        code = getattr(threading.excepthook, "__code__", None)
-        return bool(code and self._project.path_of(code.co_filename))
+        hook = getattr(threading.excepthook, "func", threading.excepthook)
+        return hook is not threading.__excepthook__ and not str(getattr(hook, "__module__", "")).startswith("_pytest")
 
     def count_for(self, path: str, site: Site, kind: str, frame: FrameType) -> Count:
         via, thread = ((), None) if frame.f_code is self.test_code else self._route(frame)
@@ -182,7 +193,7 @@ class FileTaps:
                 count = self._latest[index] = counts.count_for(self._path, site, kind, frame)
                 count.runs += 1
                 if kind == "mock":
-                    count.hold(self._mock_traits(callee))
+                    count.hold(self._mock_traits(mock_state(callee.__self__) if type(callee) is MethodType else None))
         except RecursionError:
             pass
         except Exception as fault:
@@ -205,15 +216,35 @@ class FileTaps:
             return ""
         return site[0] or callee.check
 
-    def _mock_traits(self, method: object) -> Traits:
-        state = mock_state(method.__self__) if type(method) is MethodType else None
+    def _mock_traits(self, state: dict[str, Any] | None) -> Traits:
         calls = state.get("_mock_call_count") if state else None
         only_by_test = calls and self._counts.own_mock_calls.get(id(state)) == calls
         return frozenset({"own-call"}) if only_by_test else NO_TRAITS
 
     def truth(self, index: int, value: _Value) -> _Value:
         if (count := self._latest.get(index)) and count.traits != NO_TRAITS:
-            count.hold(truth_traits(value))
+            is_message = type(value) is str and value in self._sites[index][6]
+            count.hold(frozenset({"its-message"}) if is_message else truth_traits(value))
+        return value
+
+    def owner(self, index: int, value: _Value) -> _Value:
+        """The object of which an attribute is checked."""
+        if (count := self._latest.get(index)) and count.others != NO_TRAITS:
+            state = mock_state(value)
+            traits = NO_TRAITS if state is None else self._mock_traits(state) | {"of-mock"}
+            count.others = traits if count.others is None else count.others & traits
+        return value
+
+    def part(self, index: int, value: _Value) -> _Value:
+        """One of the conditions that `and` joins."""
+        if type(value) is MethodType and (count := self._latest.get(index)):
+            count.others = (count.others or NO_TRAITS) | truth_traits(value)
+        return value
+
+    def subject(self, index: int, value: _Value) -> _Value:
+        """What a check is to call, to see it raise."""
+        if count := self._latest.get(index):
+            count.hold(subject_traits(value, self._sites[index][6]))
         return value
 
     def left(self, index: int, value: _Value) -> _Value:
@@ -230,6 +261,9 @@ class FileTaps:
         if count := self._latest.get(index):
             count.items += 1
         return value
+
+    def items(self, index: int, value: _Value) -> _Value:
+        return value if is_empty(value) else self.item(index, value)
 
     def failed(self, index: int) -> None:
         if count := self._latest.get(index):
@@ -259,4 +293,4 @@ class IdleTaps:
     def _pass(self, index: int, value: object = None) -> object:
         return value
 
-    enter = call = truth = left = right = item = failed = raised = _pass
+    enter = call = truth = owner = part = subject = left = right = item = items = failed = raised = _pass

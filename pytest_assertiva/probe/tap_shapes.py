@@ -1,6 +1,7 @@
 """What a check looks like in Python source. The taps and the static facts share these definitions."""
 
 import ast
+import functools
 import re
 
 _MOCK_CHECK = re.compile(r"assert_(?:called|awaited|not_called|not_awaited|any_call|any_await|has_calls|has_awaits)")
@@ -23,6 +24,7 @@ _COMPARISONS: dict[str, type[ast.cmpop]] = {
     "assertLess": ast.Lt,
     "assertLessEqual": ast.LtE,
 }
+MOCK_TALLIES = frozenset({"called", "call_count", "call_args", "call_args_list"})
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -33,6 +35,7 @@ def last_name(node: ast.AST | None) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
+@functools.cache
 def kind_by_name(name: str) -> str:
     """The kind of check that a function of this name makes, or nothing."""
     if _RAISES.match(name):
@@ -103,9 +106,22 @@ def _claim_of_call(name: str, values: list[ast.expr]) -> ast.expr | None:
     return values[0] if name == "assertTrue" else None
 
 
-def every_item(claim: ast.expr | None) -> ast.GeneratorExp | ast.ListComp | None:
-    """The comprehension in `all(... for ...)`."""
+def message_of(check: ast.Assert | ast.Call) -> ast.expr | None:
+    """The failure message of a check of one value's truth."""
+    if isinstance(check, ast.Assert):
+        return check.msg
+    return check.args[1] if last_name(check) == "assertTrue" and check.args[1:] else None
+
+
+def telling_part(claim: ast.expr | None) -> tuple[ast.AST, str] | None:
+    """Of a claim that holds by default: the node and field without whose items, or evaluation, it checks nothing."""
     match claim:
         case ast.Call(func=ast.Name(id="all"), args=[ast.GeneratorExp() | ast.ListComp() as items]):
-            return items
+            return items, "elt"
+        case ast.Call(func=ast.Name(id="all"), args=[ast.Call(func=ast.Name(id="map"), args=[_, _]) as items]):
+            return items, "args"
+        case ast.Call(func=ast.Name(id="all"), args=[ast.Name() | ast.Attribute() | ast.Call()]):
+            return claim, "args"
+        case ast.IfExp(orelse=ast.Constant(value=True)):
+            return claim, "body"
     return None

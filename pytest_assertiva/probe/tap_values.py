@@ -34,7 +34,8 @@ _TRUTH_TRAITS = {
     for kind in kinds
 }
 _MUTABLE = frozenset(map(id, (list, dict, set, bytearray)))
-_REFLEXIVE = _MUTABLE | frozenset(map(id, (object, int, str, bytes, tuple, frozenset, type(None))))
+_REFLEXIVE = _MUTABLE | frozenset(map(id, (int, float, str, bytes, tuple, frozenset)))
+_SIZED = _MUTABLE | frozenset(map(id, (tuple, frozenset, type({}.keys()), type({}.values()), type({}.items()))))
 _LAZY = inspect.CO_COROUTINE | inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
 _CHECKING_LIBRARIES = re.compile(
     r"(?:pytest_check|assertpy|hamcrest|expects|sure|testfixtures\.comparison|pytest_regressions|approvaltests)\b"
@@ -95,10 +96,26 @@ def truth_traits(value: Any) -> Traits:
 def pair_traits(left_id: int, right: Any) -> Traits:
     """Of two values that are compared. The left one is still alive, so its id is its own."""
     owner = id(_inherited(type(right), "__eq__")[0])
-    if owner not in _REFLEXIVE:
+    if owner not in _REFLEXIVE and right is not None:
         return NO_TRAITS
     same_container = left_id == id(right) and owner in _MUTABLE
     return frozenset({"reflexive", "same-container"} if same_container else {"reflexive"})
+
+
+def is_empty(value: Any) -> bool:
+    return id(type(value)) in _SIZED and not value
+
+
+def subject_traits(value: Any, keywords: tuple[str, ...]) -> Traits:
+    """Of something that is about to be called with these keywords."""
+    if not callable(value):
+        return frozenset({"not-callable"})
+    function = value.__func__ if type(value) is MethodType else value
+    if type(function) is not FunctionType or function.__code__.co_flags & inspect.CO_VARKEYWORDS:
+        return NO_TRAITS
+    code = function.__code__
+    accepted = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    return NO_TRAITS if all(keyword in accepted for keyword in keywords) else frozenset({"wrong-call"})
 
 
 class Callees:

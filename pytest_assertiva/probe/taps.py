@@ -12,18 +12,21 @@ from typing import Any, TypeVar
 from pytest_assertiva.probe.project import Role
 from pytest_assertiva.probe.tap_shapes import (
     FUNCTIONS,
+    MOCK_TALLIES,
     arms_tripwire,
     claim_of,
-    every_item,
     is_tripwire,
     kind_of_call,
     last_name,
+    message_of,
+    telling_part,
 )
 
 PLACEHOLDER = "<assertiva taps>"
 
-# Kind of check (or nothing), name called, line, column, end line, end column.
-Site = tuple[str, str, int, int, int, int]
+# Kind of check (or nothing), name called, line, column, end line, end column, and a check's words: the keywords
+# that it passes on to a function, or its failure message.
+Site = tuple[str, str, int, int, int, int, tuple[str, ...]]
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _BUILTINS = frozenset(vars(builtins))
@@ -151,16 +154,28 @@ class _Tapper:
             return
         claim = claim_of(check)
         taps: dict[ast.AST, str] = {}
-        if items := every_item(claim):
-            items.elt = self._tap("item", index, items.elt)
+        if part := telling_part(claim):
+            value = getattr(*part)
+            if not isinstance(value, list):
+                setattr(*part, self._tap("item", index, value))
+            elif not isinstance(value[-1], ast.Starred):
+                value[-1] = self._tap("items", index, value[-1])
+        elif isinstance(claim, ast.BoolOp) and isinstance(claim.op, ast.And):
+            claim.values = [self._tap("part", index, v) if isinstance(v, ast.Attribute) else v for v in claim.values]
+        elif isinstance(check, ast.Call) and _calls_for_exception(check):
+            taps = {check.args[1]: "subject"}
         elif isinstance(claim, ast.Compare) and len(claim.ops) == 1:
             left, right = claim.left, claim.comparators[0]
             if isinstance(claim.ops[0], ast.NotEq | ast.IsNot):
                 taps = {left: "truth"}
             elif isinstance(claim.ops[0], ast.Eq | ast.LtE | ast.GtE) and _is_lookup(left) and _is_lookup(right):
                 taps = {left: "left", right: "right"}
+            if isinstance(left, ast.Attribute) and left.attr in MOCK_TALLIES:
+                left.value = self._tap("owner", index, left.value)
         elif claim:
             taps = {claim: "truth"}
+            if isinstance(claim, ast.Attribute) and (claim.attr in MOCK_TALLIES or isinstance(claim.value, ast.Name)):
+                claim.value = self._tap("owner", index, claim.value)
 
         def tapped(value: ast.expr) -> ast.expr:
             return self._tap(taps[value], index, value) if value in taps and _is_lookup(value) else value
@@ -174,7 +189,8 @@ class _Tapper:
 
     def _site(self, kind: str, node: Any) -> int:
         name = last_name(node) if isinstance(node, ast.Call) else ""
-        self.sites.append((kind, name, node.lineno, node.col_offset, node.end_lineno, node.end_col_offset))
+        words = _words_of(node) if kind and isinstance(node, ast.Assert | ast.Call) else ()
+        self.sites.append((kind, name, node.lineno, node.col_offset, node.end_lineno, node.end_col_offset, words))
         return len(self.sites) - 1
 
     def _tap(self, method: str, index: int, value: ast.expr) -> ast.expr:
@@ -192,6 +208,18 @@ class _Tapper:
         report = [self._tap_statement(method, index, at), _generated(ast.Raise(**_line_of(at)))]
         handler = _generated(ast.ExceptHandler(None, None, report, **_line_of(at)))
         return _generated(ast.Try(body, [handler], [], [], **_line_of(body[0])))
+
+
+def _calls_for_exception(call: ast.Call) -> bool:
+    """`raises(Error, function, ...)`"""
+    return last_name(call) in ("raises", "assertRaises") and len(call.args) > 1
+
+
+def _words_of(check: ast.Assert | ast.Call) -> tuple[str, ...]:
+    if isinstance(check, ast.Call) and _calls_for_exception(check):
+        return tuple(keyword.arg for keyword in check.keywords if keyword.arg)
+    message = message_of(check)
+    return (message.value,) if isinstance(message, ast.Constant) and type(message.value) is str else ()
 
 
 def _is_lookup(value: ast.expr) -> bool:

@@ -10,7 +10,7 @@ Suspicion = Literal["same-subject", "loose-bound"]
 Certainty = Literal["constant", "tuple", "generator", "alternative", "bound", "message", "present", "async"]
 Form = Literal["value", "truth", "exists", "status", "snapshot", "expects", "tripwire"]
 LooseEnd = Literal["matcher", "chain", "overtaken"]  # `overtaken`: the test goes on to wait for something else.
-LapseKind = Literal["comparison", "uncalled", "unentered", "returned", "unmatched", "logged"]
+LapseKind = Literal["comparison", "uncalled", "unentered", "returned", "unmatched", "logged", "assigned"]
 
 COMPUTED = "computed"  # Among the decorators of a test whose title is a pattern for several.
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from dataclasses import replace
+from typing import Literal
 
 from pytest_assertiva.probe.tap_shapes import (
     FUNCTIONS,
@@ -11,11 +11,12 @@ from pytest_assertiva.probe.tap_shapes import (
     is_tripwire,
     kind_of_call,
     last_name,
+    message_of,
 )
 from pytest_assertiva.source.facts import Call, Check, Function, Guard, Lapse, LapseKind, Lines, Scope
 from pytest_assertiva.source.python_catchers import catcher_of_with, catchers_of_try, is_remark, lines_of, types_in
 from pytest_assertiva.source.python_claims import describe_claim, operands_of
-from pytest_assertiva.source.python_names import BUILTINS, Names, dotted, end_of, is_literal, root_of
+from pytest_assertiva.source.python_names import BUILTINS, Names, children, dotted, end_of, is_literal, root_of, walk
 
 Guards = tuple[Guard, ...]
 
@@ -29,6 +30,14 @@ _PREDICATES = frozenset(
     {"isinstance", "issubclass", "isclose", "allclose", "array_equal", "startswith", "endswith", "approx"}
 )
 _MOCK_QUESTIONS = re.compile(r"assert(?:_|[A-Z])|called(?:_once)?$|call_count$")
+_EXPECTANT = re.compile(r"rais|warn|err|fail|exc|suppress|assert|expect|refus|reject|check|catch|captur|record", re.I)
+_GUARDING: dict[type, Literal["callback", "loop", "retry"]] = {
+    ast.Lambda: "callback",
+    ast.ListComp: "loop",
+    ast.GeneratorExp: "loop",
+    ast.IfExp: "retry",
+    ast.BoolOp: "retry",
+}
 _FLUENT = re.compile(r"expect|should|assert|that|check|verify")
 
 
@@ -62,7 +71,7 @@ class Body:
 
     def _statement(self, statement: ast.stmt, guards: Guards) -> None:
         here = (*guards, *self._exits)
-        if is_tripwire(statement) or arms_tripwire(statement):
+        if is_tripwire(statement) or (type(statement) is ast.Assign and arms_tripwire(statement)):
             self._check("fail", statement, here).form = "tripwire"
             return
         if isinstance(statement, ast.Assert):
@@ -71,7 +80,9 @@ class Body:
             self._function.lapses.append(Lapse(lapse, statement.lineno))
             if lapse == "unentered":
                 return
-        for part in ast.iter_child_nodes(statement):
+        elif isinstance(statement, ast.Assign) and self._fakes_a_tally(statement):
+            self._function.lapses.append(Lapse("assigned", statement.lineno))
+        for part in children(statement):
             if isinstance(part, ast.expr | ast.withitem):
                 self._expression(part, statement, here)
         match statement:
@@ -92,6 +103,13 @@ class Body:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 self._inner_function(statement, here)
 
+    def _fakes_a_tally(self, statement: ast.Assign) -> bool:
+        """`mock.call_count = 1`, with nothing after it that could use the number."""
+        match statement:
+            case ast.Assign([ast.Attribute(attr=name)], ast.Constant(value=value)) if _MOCK_QUESTIONS.match(name):
+                return bool(value) and all(call.lineno < statement.lineno for call in self._names.calls)
+        return False
+
     def _branches(self, statement: ast.If, guards: Guards, chain: Lines) -> None:
         if isinstance(statement.body[-1], ast.Return | ast.Continue | ast.Break):
             chain = (chain[0], self._function.end_line)
@@ -109,7 +127,8 @@ class Body:
         own = {part.id for part in parts if isinstance(part, ast.Name) and part.id in self._names.stores}
         asks_outside = any(_ENVIRONMENT.fullmatch(last_name(part)) for part in parts)
         only_settings = own <= {"self", "cls"} | {name for name in own if self._is_setting(name)}
-        environmental = asks_outside or (only_settings and not is_literal(test) and not _calls_out(parts))
+        is_fixed = is_literal(test) or dotted(test) in self._names.constants
+        environmental = asks_outside or (only_settings and not is_fixed and not _calls_out(parts))
         return Guard("branch", line, alternatives, environmental, _operand_texts(test))
 
     def _is_setting(self, name: str) -> bool:
@@ -118,12 +137,12 @@ class Body:
 
     def _loop(self, loop: ast.For | ast.AsyncFor | ast.While, guards: Guards) -> None:
         if isinstance(loop, ast.While):
-            guard = Guard("retry", loop.lineno)
-        else:
+            guard = Guard("retry", loop.lineno, name="while")
+        elif self._is_log(loop.iter):
             # Nothing logged is as good as nothing wrong logged.
-            guard = Guard("retry" if self._is_log(loop.iter) else "loop", loop.lineno)
-            if self._condition(loop.iter, loop.lineno, (0, 0)).environmental:
-                guard = replace(guard, kind="retry")
+            guard = Guard("retry", loop.lineno, name="log")
+        else:
+            guard = Guard("loop", loop.lineno, environmental=self._condition(loop.iter, 0, (0, 0)).environmental)
         outer, earlier = self._sequel, len(self._exits)
         self._sequel = outer or any(map(_has_effect, loop.body))
         self.block(loop.body, (*guards, guard))
@@ -132,7 +151,7 @@ class Body:
         self.block(loop.orelse, (*guards, Guard("retry", loop.lineno)))
 
     def _is_log(self, items: ast.expr) -> bool:
-        return any(not isinstance(part, ast.Call) and _LOGS.search(last_name(part)) for part in ast.walk(items))
+        return any(not isinstance(part, ast.Call) and _LOGS.search(last_name(part)) for part in walk(items))
 
     def _try(self, statement: ast.Try | ast.TryStar, guards: Guards) -> None:
         self._function.catchers += catchers_of_try(statement, self._scope, self._names)
@@ -155,7 +174,7 @@ class Body:
             if catcher := catcher_of_with(manager, statement.body, self._scope):
                 self._function.catchers.append(catcher)
             kind = kind_of_call(manager) if isinstance(manager, ast.Call) else ""
-            self._tolerant |= last_name(manager) not in ("patch", "object", "open", "subTest", "test")
+            self._tolerant |= not self._is_plain(manager)
             self._expecting |= kind in ("raises", "warns") or last_name(manager) == "catch_warnings"
             if kind == "raises":
                 guards = (*guards, Guard("expects", statement.lineno))
@@ -164,6 +183,13 @@ class Body:
                 guards = (*guards, Guard("retry", statement.lineno))
         self.block(statement.body, guards)
         self._tolerant, self._expecting = outer
+
+    def _is_plain(self, manager: ast.expr) -> bool:
+        """Whether a context manager surely waits for no exception or warning."""
+        owner = dotted(manager.func).rpartition(".")[0] if isinstance(manager, ast.Call) else ""
+        if owner != "self" and owner in self._names.stores:
+            return not _EXPECTANT.search(last_name(manager))
+        return last_name(manager) in ("patch", "object", "open", "subTest", "test")
 
     def _inner_function(self, inner: ast.FunctionDef | ast.AsyncFunctionDef, guards: Guards) -> None:
         is_method = any(isinstance(node, ast.ClassDef) and inner in node.body for node in self._names.inner.values())
@@ -176,19 +202,15 @@ class Body:
         self._scope, self._exits, self._sequel, self._tolerant = saved
 
     def _expression(self, node: ast.AST, statement: ast.stmt, guards: Guards) -> None:
-        if arms_tripwire(node):
+        if type(node) is ast.Call:
+            self._call(node, statement, guards)
+        elif isinstance(node, (ast.Lambda, ast.keyword)) and arms_tripwire(node):
             self._check("fail", node, guards).form = "tripwire"  # type: ignore[arg-type]
             return
-        if isinstance(node, ast.Call):
-            self._call(node, statement, guards)
-        elif isinstance(node, ast.Lambda):
-            guards = (*guards, Guard("callback", statement.lineno))
-        elif isinstance(node, ast.ListComp | ast.GeneratorExp):
-            guards = (*guards, Guard("loop", statement.lineno))
-        elif isinstance(node, ast.IfExp | ast.BoolOp):
-            guards = (*guards, Guard("retry", statement.lineno))
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.Name | ast.Constant | ast.expr_context):
+        elif kind := _GUARDING.get(type(node)):
+            guards = (*guards, Guard(kind, statement.lineno))
+        for child in children(node):
+            if type(child) is not ast.Name and type(child) is not ast.Constant:
                 self._expression(child, statement, guards)
 
     def _call(self, node: ast.Call, statement: ast.stmt, guards: Guards) -> None:
@@ -200,7 +222,10 @@ class Body:
         if isinstance(statement, ast.Expr):
             call.stands_alone = node in (statement.value, getattr(statement.value, "value", None))
             call.discarded = statement.value is node and not self._expecting
+            call.twins = len(node.args) > 1 and dotted(node.args[0]) == (dotted(node.args[1]) or "?")
             call.guards = guards
+        if self._expecting:
+            call.keywords = tuple(keyword.arg for keyword in node.keywords if keyword.arg)
         self._function.calls.append(call)
         if call.name == "sleep" and _is_pause(node) and not any(guard.kind != "exit" for guard in guards):
             self._function.sleeps.append(node.lineno)
@@ -213,7 +238,7 @@ class Body:
             elif call.owner.startswith("snapshot") or "snapshot" in call.name.lower():
                 check.form = "snapshot"
             elif claim := claim_of(node):
-                self._claim(check, claim, node.args[1] if call.name == "assertTrue" and node.args[1:] else None)
+                self._claim(check, claim, message_of(node))
 
     def _check(self, kind: str, node: ast.stmt | ast.expr, guards: Guards) -> Check:
         check = Check(kind, node.lineno, node.col_offset, end_of(node)[0], guards=guards, has_sequel=self._sequel)
@@ -237,10 +262,11 @@ class Body:
         check.form = "expects"
         items = statement.items if isinstance(statement, ast.With | ast.AsyncWith) else []
         item = next((item for item in items if item.context_expr is call), None)
-        any_type = bool(call.args) and not types_in(call.args[0]).isdisjoint({"Exception", "BaseException"})
-        narrowed = bool(call.keywords) or not last_name(call).lower().endswith("raises")
+        check.expected = frozenset(types_in(call.args[0]) if call.args else ())
+        any_type = not check.expected.isdisjoint({"Exception", "BaseException"})
+        narrowed = (bool(call.keywords) and len(call.args) == 1) or not last_name(call).lower().endswith("raises")
         caught = dotted(item.optional_vars) if item and item.optional_vars else ""
-        inspected = any(isinstance(node, ast.Name) and node.id == caught for node in self._later_than(statement))
+        inspected = any(node.id == caught and node.lineno > statement.lineno for node in self._names.every(ast.Name))
         check.broad = any_type and not narrowed and not inspected and (bool(item) or isinstance(statement, ast.Expr))
         if item and isinstance(statement, ast.With | ast.AsyncWith):
             steps = [step for step in statement.body if not is_remark(step) and not is_tripwire(step)]
@@ -248,9 +274,10 @@ class Body:
             last = statement.body[-1]
             if isinstance(last, ast.Raise) and last_name(last.exc) in BUILTINS and steps[1:] and item is items[-1]:
                 check.raises_itself = last.lineno
-
-    def _later_than(self, statement: ast.stmt) -> list[ast.AST]:
-        return [node for node in self._names.nodes if getattr(node, "lineno", 0) > statement.lineno]
+            match steps:
+                case [ast.For(target=ast.Name(id=name), body=[ast.Expr(ast.Call() as tried)]) as loop]:
+                    if getattr(self._names.resolve(loop.iter), "elts", [])[1:] and name in map(dotted, tried.args):
+                        check.tries_each = tried.lineno
 
     def _lapse(self, statement: ast.Expr | ast.Return) -> LapseKind | None:
         value = statement.value
@@ -274,9 +301,11 @@ def _asks(value: ast.expr) -> bool:
             return all(map(_asks, values))
         case ast.UnaryOp(op=ast.Not()):
             return True
+        case ast.ListComp(elt=ast.Compare() as item):
+            return _asks(item)
         case ast.Compare(left=left):
             # `expect(x) == 1` asserts through its operator.
-            calls = (part for part in ast.walk(left) if isinstance(part, ast.Call | ast.Attribute))
+            calls = (part for part in walk(left) if isinstance(part, ast.Call | ast.Attribute))
             return not any(_FLUENT.fullmatch(last_name(part).removesuffix("_that")) for part in calls) and not (
                 _FLUENT.fullmatch(last_name(root_of(left)))
             )

@@ -1,17 +1,20 @@
 """What Python's `try` and `with` do to a check that fails inside them."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from pytest_assertiva.probe.tap_shapes import is_tripwire, kind_of_call, last_name
-from pytest_assertiva.source.facts import Catcher, Lines
-from pytest_assertiva.source.python_names import Names, dotted, names_in, root_of
+from pytest_assertiva.source.facts import Catcher, Function, Lines
+from pytest_assertiva.source.python_names import Names, children, dotted, names_in, root_of, walk
 
 _FAILURE_TYPES = frozenset({"AssertionError", "Exception", "BaseException", "failureException"})
 _REMARKS = frozenset(
     {"print", "pprint", "debug", "info", "warning", "warn", "error", "exception", "critical", "log", "print_exc"}
     | {"format_exc", "format", "join", "str", "repr", "len", "type", "sleep", "skip", "xfail", "skipTest", "getLogger"}
 )
+_TIDYING = re.compile(r"close|rollback|clean_?up|clear|reset|stop|release|cancel|shutdown|unlink|rmtree|tear_?down")
 _COLLECTING = frozenset({"append", "add", "extend", "put", "update", "set"})
 
 
@@ -37,15 +40,61 @@ def catchers_of_try(block: ast.Try | ast.TryStar, scope: int, names: Names) -> I
     lines = lines_of(block.body)
     for handler in block.handlers:
         caught = types_in(handler.type)
-        swallows = _is_idle(handler.body, names) and not _success_is_noticed(block, names)
-        action = "swallows" if swallows else "handles"
+        action = _action(block, handler, names)
         errors_only = caught.isdisjoint(_FAILURE_TYPES)
         if not _raises_again(handler):
-            yield Catcher(lines, handler.lineno, scope, action, "BaseException" in caught, errors_only)  # type: ignore[arg-type]
+            yield Catcher(lines, handler.lineno, scope, action, "BaseException" in caught, errors_only)
         elif not errors_only:
             break
     if block.finalbody and isinstance(block.finalbody[-1], ast.Return) and _is_idle(block.finalbody[-1:], names):
         yield Catcher(lines, block.finalbody[-1].lineno, scope, "swallows", everything=True)
+
+
+def _action(
+    block: ast.Try | ast.TryStar, handler: ast.ExceptHandler, names: Names
+) -> Literal["swallows", "handles", "reports"]:
+    *steps, last = handler.body
+    if isinstance(last, ast.Return) and isinstance(last.value, ast.Constant) and _is_idle(steps, names):
+        return "reports"
+    end = block.end_lineno or block.lineno
+    is_last_word = not any(_is_verdict(node) and getattr(node, "lineno", 0) > end for node in names.nodes)
+    steps = [step for step in handler.body if not (is_last_word and _tidies(step))]
+    if not _is_idle(steps, names):
+        return "handles"
+    if not _success_is_noticed(block, names):
+        return "swallows"
+    in_loop = names.every(ast.For) or names.every(ast.While)
+    return "reports" if is_last_word and not in_loop and isinstance(block.body[-1], ast.Return) else "handles"
+
+
+def _tidies(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and bool(_TIDYING.fullmatch(last_name(statement.value)))
+
+
+def muffles(function: Function, names: Names) -> bool:
+    if names.every(ast.Raise) or function.checks:
+        return False
+    if function.name in ("__exit__", "__aexit__"):
+        keeps = any(names.stored_paths) or any(last_name(call) in _COLLECTING for call in names.calls)
+        verdicts = [node.value for node in names.every(ast.Return)]
+        return bool(verdicts) and not keeps and all(map(_takes_failures, verdicts))
+    given = {parameter.arg for parameter in names.every(ast.arg)}
+    handovers: list[ast.expr] = [*names.every(ast.Yield), *(call for call in names.calls if dotted(call.func) in given)]
+    hiding = [c.lines for c in function.catchers if c.action in ("swallows", "reports") and not c.errors_only]
+    return bool(handovers) and all(any(a <= node.lineno <= b for a, b in hiding) for node in handovers)
+
+
+def _takes_failures(verdict: ast.expr | None) -> bool:
+    match verdict:
+        case ast.Constant(value=value):
+            return value is True
+        case ast.Compare(ops=[ast.Is() | ast.Eq()], comparators=[kind]):
+            return last_name(kind) == "AssertionError"
+        case ast.Call(func=ast.Name(id="issubclass" | "isinstance"), args=[_, kinds]):
+            return not types_in(kinds).isdisjoint(_FAILURE_TYPES)
+        case ast.BoolOp(op=ast.And(), values=[*_, last]):
+            return _takes_failures(last)
+    return False
 
 
 def catcher_of_with(manager: ast.expr, body: list[ast.stmt], scope: int) -> Catcher | None:
@@ -56,7 +105,7 @@ def catcher_of_with(manager: ast.expr, body: list[ast.stmt], scope: int) -> Catc
         takes_failures = not expected.isdisjoint(_FAILURE_TYPES)
         return Catcher(lines_of(body), manager.lineno, scope, "handles", True) if takes_failures else None
     if last_name(manager) != "suppress":
-        return None
+        return Catcher(lines_of(body), manager.lineno, scope, "asks", name=last_name(manager))
     caught = {last_name(argument) for argument in manager.args}
     errors_only = caught.isdisjoint(_FAILURE_TYPES)
     return Catcher(lines_of(body), manager.lineno, scope, "swallows", "BaseException" in caught, errors_only)
@@ -104,7 +153,7 @@ def _is_looked_at(name: str, names: Names) -> bool:
             continue
         if isinstance(node, ast.If | ast.For) and all(map(is_remark, (*node.body, *node.orelse))):
             continue
-        own_parts = (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr | ast.withitem))
+        own_parts = (part for part in children(node) if isinstance(part, ast.expr | ast.withitem))
         if name in names_in(own_parts):
             return True
     return False
@@ -112,10 +161,10 @@ def _is_looked_at(name: str, names: Names) -> bool:
 
 def _success_is_noticed(block: ast.Try | ast.TryStar, names: Names) -> bool:
     """Whether the test can tell afterwards that the block was cut short, as a retry loop can."""
-    parts = [part for statement in (*block.body, *block.orelse) for part in ast.walk(statement)]
+    parts = [part for statement in (*block.body, *block.orelse) for part in walk(statement)]
     if any(isinstance(part, ast.Return) and part.value for part in parts):
         return True
-    if any(_is_verdict(part) for statement in block.orelse for part in ast.walk(statement)):
+    if any(_is_verdict(part) for statement in block.orelse for part in walk(statement)):
         return True
     end = block.end_lineno or block.lineno
     if any(isinstance(part, ast.Break | ast.Return) for part in parts):

@@ -3,13 +3,19 @@
 import ast
 import re
 
-from pytest_assertiva.probe.tap_shapes import every_item, last_name
+from pytest_assertiva.probe.tap_shapes import last_name, telling_part
 from pytest_assertiva.source.facts import Certainty, Check, Form, Place
-from pytest_assertiva.source.python_names import BUILTINS, Names, dotted, end_of, is_literal, root_of
+from pytest_assertiva.source.python_names import BUILTINS, Names, dotted, end_of, is_literal, walk
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _NEGATIVE = (ast.NotEq, ast.NotIn, ast.IsNot)
-_OPPOSITES = ({ast.Eq, ast.NotEq}, {ast.Is, ast.IsNot}, {ast.In, ast.NotIn})
+_OPPOSITES = (
+    *({ast.Eq, ast.NotEq}, {ast.Is, ast.IsNot}, {ast.In, ast.NotIn}),
+    *({ast.Lt, ast.GtE}, {ast.Gt, ast.LtE}, {ast.LtE, ast.GtE}),
+)
+_NEVER_NONE = frozenset({"len", "str", "repr", "bool", "int", "list", "dict", "set", "tuple", "sorted", "type"})
+_VIEWS = frozenset({"len", "sorted", "round", "abs"})
+_CLOSENESS = frozenset({"isclose", "allclose", "array_equal"})
 _STATUS = frozenset({"status_code", "returncode", "exit_code"})
 _MOCK_RECORD = re.compile(r"call|await|mock_calls|method_calls")
 _EXPECTED = re.compile(r"expected|want", re.IGNORECASE)
@@ -17,15 +23,20 @@ _HUGE = 1_000_000
 
 
 def describe_claim(check: Check, claim: ast.expr, message: ast.expr | None, names: Names) -> None:
+    if isinstance(claim, ast.Call) and last_name(claim) in _CLOSENESS and len(claim.args) > 1:
+        claim = ast.Compare(claim.args[0], [ast.Eq()], [claim.args[1]])
     check.always = _certainty(claim, names) or _misplaced_expectation(claim, message, names)
     check.form = _form(claim, names)
     check.negative = _is_negative(claim)
-    check.over_items = every_item(claim) is not None
+    check.over_items = telling_part(claim) is not None
     value = claim.left if isinstance(claim, ast.Compare) else claim
     if check.form in ("truth", "exists") or check.negative:
-        check.subject = last_name(value)
+        check.subject = last_name(names.resolve(value))
         check.of_call = isinstance(names.resolve(value), ast.Call)
     sides = operands_of(claim)
+    check.against_literal = is_literal(sides[-1])
+    check.exact = isinstance(claim, ast.Compare) and isinstance(claim.ops[0], ast.Eq | ast.Is | ast.In)
+    check.of_parameters = check.exact and {*map(dotted, sides)} == {part.arg for part in names.every(ast.arg)[:2]}
     check.suppliers = _suppliers(sides, names)
     check.reads_stub = _reads_stub(sides, names)
     match claim:
@@ -54,9 +65,21 @@ def _same(left: ast.expr, right: ast.expr) -> bool:
 
 def _certainty(claim: ast.expr, names: Names) -> Certainty | None:
     """For a check that passed: what passes without looking at anything, passes always."""
+    named = names.resolve(claim)
+    if isinstance(named, ast.Tuple | ast.GeneratorExp):
+        claim = named
     match claim:
+        case ast.Compare(left=left, ops=[op], comparators=[right]):
+            if _is_no_bound(left, op, right, names) or _admits_all(names.resolve(left), op, right):
+                return "bound"
         case ast.Tuple(elts=[_, *_]) | ast.List(elts=[_, *_]) if not isinstance(claim.elts[0], ast.Starred):
             return "tuple"
+        case ast.ListComp(elt=ast.Compare()):
+            return "tuple"
+        case ast.Call(func=ast.Name(id="type"), args=[_]):
+            return "bound"
+        case ast.Call(args=[ast.Constant(value="" | ".*"), _]) if dotted(claim.func) in ("re.match", "re.search"):
+            return "bound"
         case ast.GeneratorExp():
             return "generator"
         case ast.Call(func=ast.Name(id="all" | "any"), args=[ast.GeneratorExp(elt=ast.GeneratorExp())]):
@@ -72,11 +95,30 @@ def _certainty(claim: ast.expr, names: Names) -> Certainty | None:
             return "bound"
         case ast.Call(func=ast.Attribute(attr="startswith" | "endswith"), args=[ast.Constant(value="")]):
             return "bound"
-        case ast.Compare(left=left, ops=[op], comparators=[right]) if _is_no_bound(left, op, right, names):
-            return "bound"
+    return "constant" if all(_is_fixed(side, names) for side in operands_of(claim)) else None
+
+
+def _is_fixed(side: ast.expr, names: Names) -> bool:
     # A name that is given a list may have been filled since.
-    fixed = (is_literal(side) or isinstance(names.resolve(side), ast.Constant) for side in operands_of(claim))
-    return "constant" if all(fixed) else None
+    if is_literal(side) or isinstance(names.resolve(side), ast.Constant):
+        return True
+    return isinstance(side, ast.Subscript) and is_literal(side.slice) and names.is_private_literal(dotted(side.value))
+
+
+def _admits_all(left: ast.expr, op: ast.cmpop, right: ast.expr) -> bool:
+    if isinstance(op, ast.Eq):
+        return last_name(right) == "ANY" and not isinstance(left, ast.Subscript | ast.Attribute)
+    maker = dotted(left.func) if isinstance(left, ast.Call) else ""
+    is_verdict = isinstance(left, ast.Compare) or maker in ("bool", "isinstance")
+    if isinstance(op, ast.In):
+        return (isinstance(left, ast.Constant) and left.value == "") or (is_verdict and _holds_both_verdicts(right))
+    if isinstance(op, ast.IsNot | ast.NotEq) and _is_none(right):
+        return is_verdict or maker in _NEVER_NONE or isinstance(left, ast.ListComp | ast.JoinedStr)
+    return False
+
+
+def _holds_both_verdicts(choices: ast.expr) -> bool:
+    return {True, False} <= {part.value for part in getattr(choices, "elts", ()) if isinstance(part, ast.Constant)}
 
 
 def _is_true(value: ast.expr, names: Names) -> bool:
@@ -91,6 +133,8 @@ def _covers_both_ways(values: list[ast.expr]) -> bool:
             return _same(first, second)
         case [ast.Compare(ops=[one]) as first, ast.Compare(ops=[other]) as second]:
             alike = all(map(_same, operands_of(first), operands_of(second)))
+            if type(one) is type(other) is ast.NotEq and _same(first.left, second.left):
+                return not alike and is_literal(first.comparators[0]) and is_literal(second.comparators[0])
             return alike and {type(one), type(other)} in _OPPOSITES
     return False
 
@@ -119,6 +163,8 @@ def _misplaced_expectation(claim: ast.expr, message: ast.expr | None, names: Nam
     """`assertTrue(total, 5)`: the expected value stands where the message belongs."""
     if message is None or not isinstance(claim, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
         return None
+    if last_name(message) == "approx":
+        return "message"
     if isinstance(message, ast.Name):
         is_value = not isinstance(claim, ast.Call) and not _is_text(names.resolve(message))
         return "message" if is_value and _EXPECTED.fullmatch(message.id) else None
@@ -143,7 +189,7 @@ def _form(claim: ast.expr, names: Names) -> Form:
         case ast.Compare(left=ast.Call(func=ast.Name(id="len")), ops=[ast.Gt()], comparators=[ast.Constant(value=0)]):
             return "exists"
         case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
-            if any(last_name(root_of(side)).startswith("snapshot") for side in (left, right)):
+            if any(_is_snapshot(side, names) for side in (left, right)):
                 return "snapshot"
             # A refusal's status is the whole of what it has to say.
             succeeded = _number(right) in (0, 200) or last_name(right) in ("OK", "HTTP_200_OK")
@@ -151,9 +197,14 @@ def _form(claim: ast.expr, names: Names) -> Form:
     return "truth" if isinstance(claim, ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.Await) else "value"
 
 
+def _is_snapshot(side: ast.expr, names: Names) -> bool:
+    name = dotted(side.func if isinstance(side, ast.Call) else side).partition(".")[0]
+    return name.startswith("snapshot") and name not in names.values
+
+
 def _is_negative(claim: ast.expr) -> bool:
-    if items := every_item(claim):
-        return _is_negative(items.elt)
+    if (part := telling_part(claim)) and part[1] == "elt":
+        return _is_negative(getattr(*part))
     if isinstance(claim, ast.Compare):
         return isinstance(claim.ops[0], _NEGATIVE) and not _is_none(claim.comparators[0])
     return isinstance(claim, ast.UnaryOp) and isinstance(claim.op, ast.Not)
@@ -165,8 +216,8 @@ def _is_none(node: ast.expr) -> bool:
 
 def _is_loose(claim: ast.expr) -> bool:
     match claim:
-        case ast.Compare(ops=[ast.In()], comparators=[ast.Tuple(elts=parts) | ast.List(elts=parts) | ast.Set(parts)]):
-            return {True, False} <= {part.value for part in parts if isinstance(part, ast.Constant)}
+        case ast.Compare(ops=[ast.In()], comparators=[choices]):
+            return _holds_both_verdicts(choices)
         case ast.Compare(left=left, ops=[op], comparators=[right]) if isinstance(op, _ORDERINGS):
             low, high = (left, right) if isinstance(op, ast.Lt | ast.LtE) else (right, left)
             floor, ceiling = _number(low), _number(high)
@@ -180,17 +231,24 @@ def _describe_sides(check: Check, left: ast.expr, op: ast.cmpop, right: ast.expr
     if is_literal(left) or is_literal(right):
         return
     first, second = names.resolve(left), names.resolve(right)
-    has_call = any(isinstance(part, ast.Call) and dotted(part.func) != "len" for part in ast.walk(first))
+    has_call = any(isinstance(part, ast.Call) and dotted(part.func) not in _VIEWS for part in walk(left))
     if first is second or (_same(left, right) and not has_call):
         # `a.b is a.b` is how a cached property is tested.
         if not isinstance(op, ast.Is) or isinstance(left, ast.Name):
             check.mirrored = "itself"
     elif isinstance(op, ast.Eq) and _is_saved(left, right, names):
         check.mirrored = "saved"
-    elif isinstance(op, ast.Eq) and has_call and _same(left, right):
+    elif isinstance(op, ast.Eq) and _repeats(left, right, names):
         check.mirrored = "repeated"
     if isinstance(op, ast.Eq) and _share_subject(left, right, names):
         check.suspicion = "same-subject"
+
+
+def _repeats(left: ast.expr, right: ast.expr, names: Names) -> bool:
+    """Whether the expected value is worked out just as the result is."""
+    if any(_EXPECTED.match(dotted(side)) for side in (left, right)):
+        left, right = names.resolve(left), names.resolve(right)
+    return _same(left, right) and any(isinstance(part, ast.Call) for part in walk(left))
 
 
 def _is_saved(left: ast.expr, right: ast.expr, names: Names) -> bool:
@@ -220,16 +278,20 @@ def _share_subject(left: ast.expr, right: ast.expr, names: Names) -> bool:
 def _suppliers(sides: list[ast.expr], names: Names) -> tuple[Place, ...]:
     places = []
     for side in sides:
-        value = names.resolve(side)
-        if is_literal(value):
+        if is_literal(names.resolve(side)) or (dotted(side) or "?") in names.stubbed:
             continue
+        if last_name(side) == "return_value" and dotted(side):
+            continue
+        if isinstance(side, ast.Call) and dotted(side.func) in _VIEWS and side.args:
+            side = side.args[0]
+        value = names.resolve(side)
         supplier = names.origin(side)
         if not isinstance(supplier, ast.Call):
             return ()
         # What a mock returned may since have been changed by other code.
         if value is not supplier and not isinstance(value, ast.Await):
             later = (call for call in names.calls if end_of(supplier) < end_of(call) < (side.lineno, 0))
-            if not all(last_name(call).startswith("assert") for call in later):
+            if not all(last_name(call).startswith("assert") or last_name(call) in _VIEWS for call in later):
                 return ()
         places.append(end_of(supplier))
     return tuple(places)

@@ -4,25 +4,39 @@ import ast
 import io
 import tokenize
 import warnings
+from collections import Counter
 
 from pytest_assertiva.home import digest
 from pytest_assertiva.probe.tap_shapes import FUNCTIONS, last_name
 from pytest_assertiva.source.facts import FileFacts, Function, Group, Shadow, WaiverComment
 from pytest_assertiva.source.python_body import Body
-from pytest_assertiva.source.python_catchers import is_remark
-from pytest_assertiva.source.python_names import BUILTINS, Names, dotted, end_of, mentions_in
+from pytest_assertiva.source.python_catchers import is_remark, muffles
+from pytest_assertiva.source.python_names import (
+    BUILTINS,
+    Names,
+    dotted,
+    end_of,
+    is_literal,
+    mentions_in,
+    names_in,
+    walk,
+)
 from pytest_assertiva.source.waiver_comments import WAIVER, read_waiver
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
+_TASK_MAKERS = frozenset({"asyncio.create_task", "asyncio.ensure_future", "loop.create_task"})
+_PROBING = frozenset({"next", "index", "group", "exit", "getattr"})
+_NO_OUTPUT = frozenset({"", "sleep", "join", "format", "str", "repr", "len", "type"})
 _READS_OUTCOME = frozenset({"result", "exception", "add_done_callback", "wrap_future"})
 
 
 def read_facts(text: str, path: str = "") -> FileFacts:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text)
-    reader = _Reader()
+    reader = _Reader(_constants(tree))
     facts = reader.facts
     reader.read_scope(tree.body, "")
+    reader.fingerprint()
     facts.functions.sort(key=lambda function: function.line)
     facts.mentions = frozenset(reader.mentions.union(*(function.mentions for function in facts.functions)))
     facts.opted_out = _opts_out(tree.body)
@@ -30,8 +44,20 @@ def read_facts(text: str, path: str = "") -> FileFacts:
     return facts
 
 
+def _constants(tree: ast.Module) -> set[str]:
+    assignments = [statement for statement in tree.body if isinstance(statement, ast.Assign)]
+    literals = {dotted(statement.targets[0]) for statement in assignments if is_literal(statement.value)}
+    if not literals:
+        return literals
+    loose = (statement for statement in tree.body if not isinstance(statement, (*FUNCTIONS, ast.ClassDef)))
+    uses = Counter(name for statement in loose for name in names_in([statement]))
+    return {name for name in literals if uses[name] == 1}
+
+
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, constants: set[str]) -> None:
+        self._constants = constants
+        self._lookalikes: dict[object, list[tuple[Function, _Definition]]] = {}
         self.facts = FileFacts()
         self.mentions: set[str] = set()
 
@@ -39,7 +65,7 @@ class _Reader:
         unused: dict[str, int] = {}
         for statement in block:
             if isinstance(statement, FUNCTIONS):
-                self.facts.functions.append(_function(statement, owner, conditional))
+                self._read_function(statement, owner, conditional)
                 at_once: list[ast.AST] = [*statement.decorator_list, statement.args]
             elif isinstance(statement, ast.ClassDef):
                 self._read_class(statement, owner, conditional)
@@ -49,7 +75,7 @@ class _Reader:
                 for part in (statement, *getattr(statement, "handlers", ())):
                     for field in ("body", "orelse", "finalbody"):
                         self.read_scope(getattr(part, field, []), owner, conditional=True)
-            used = mentions_in(part for node in at_once for part in ast.walk(node))
+            used = mentions_in(part for node in at_once for part in walk(node))
             self.mentions |= used
             for name in used & unused.keys():
                 del unused[name]
@@ -58,6 +84,21 @@ class _Reader:
                     name = f"{owner}::{statement.name}" if owner else statement.name
                     self.facts.shadows.append(Shadow(name, unused[statement.name], statement.lineno))
                 unused[statement.name] = statement.lineno
+
+    def _read_function(self, node: _Definition, owner: str, conditional: bool) -> None:
+        names = Names(node, self._constants)
+        function = _function(node, names, owner, conditional)
+        self.facts.functions.append(function)
+        texts = tuple(part.value for part in names.every(ast.Constant) if part.lineno >= function.body_line)
+        outline = (owner, texts, len(names.calls), tuple(part.id for part in names.every(ast.Name)))
+        self._lookalikes.setdefault(outline, []).append((function, node))
+
+    def fingerprint(self) -> None:
+        """Only functions that look alike are compared in full."""
+        for group in self._lookalikes.values():
+            for function, node in group if group[1:] else ():
+                parts = (*node.decorator_list, node.args, *_body_of(node))
+                function.fingerprint = digest(type(node).__name__, *map(ast.dump, parts))
 
     def _read_class(self, node: ast.ClassDef, owner: str, conditional: bool) -> None:
         name = f"{owner}::{node.name}" if owner else node.name
@@ -77,8 +118,8 @@ def _lacks_attributes(node: ast.ClassDef) -> bool:
     """Whether a class reads something from `self` that only a subclass could give it."""
     read: set[str] = set()
     given: set[str] = set()
-    for part in ast.walk(node):
-        if isinstance(part, ast.Attribute) and dotted(part.value) == "self":
+    for part in walk(node):
+        if type(part) is ast.Attribute and dotted(part.value) == "self":
             (read if isinstance(part.ctx, ast.Load) else given).add(part.attr)
     for statement in node.body:
         match statement:
@@ -90,9 +131,16 @@ def _lacks_attributes(node: ast.ClassDef) -> bool:
     return any(not name.startswith("assert") for name in read - given)
 
 
-def _function(node: _Definition, owner: str, conditional: bool) -> Function:
-    names = Names(node)
-    body = node.body[1:] if ast.get_docstring(node, clean=False) is not None and node.body[1:] else node.body
+def _body_of(node: _Definition) -> list[ast.stmt]:
+    return node.body[1:] if ast.get_docstring(node, clean=False) is not None and node.body[1:] else node.body
+
+
+def _function(node: _Definition, names: Names, owner: str, conditional: bool) -> Function:
+    body = _body_of(node)
+    raises = frozenset([last_name(part.exc) for part in names.every(ast.Raise)])
+    returns = names.every(ast.Return)
+    gives = any(part.value for part in returns) or any(part.value for part in names.every(ast.Yield))
+    can_fail = bool(raises or names.every(ast.Assert))
     arguments = node.args
     function = Function(
         name=node.name,
@@ -105,54 +153,55 @@ def _function(node: _Definition, owner: str, conditional: bool) -> Function:
         decorators=tuple(map(last_name, node.decorator_list)),
         conditional=conditional,
         empty=all(map(is_remark, body)),
-        lazy=isinstance(node, ast.AsyncFunctionDef) or any(type(part) is ast.Yield for part in names.nodes),
+        lazy=isinstance(node, ast.AsyncFunctionDef) or bool(names.every(ast.Yield)),
         patches=_patches(names),
         detached=_detached(names),
         mentions=frozenset(mentions_in(names.nodes)),
-        fingerprint=_fingerprint(node, body, names),
-        rejects=_rejects(node, names),
+        fingerprint=str(node.lineno),
+        rejects=can_fail and (node.name == "__init__" or not _stores(names)),
+        raises=raises,
+        gives=gives,
+        query=gives and not can_fail and not _stores(names),
     )
     Body(function, names).block(body, ())
-    returns = [part for part in names.nodes if type(part) is ast.Return]
+    if not function.checks:
+        function.peeks, function.probes, function.muffles = _peeks(names), _probes(names), muffles(function, names)
     function.predicate = bool(returns) and len(returns) == sum(lapse.kind == "returned" for lapse in function.lapses)
     return function
 
 
-def _fingerprint(node: _Definition, body: list[ast.stmt], names: Names) -> str:
-    docstring = node.body[0] if body[0] is not node.body[0] else None
-    skipped = {node, docstring, getattr(docstring, "value", None)}
-    parts = []
-    # Breadth-first order, with the length of each list, fixes the tree.
-    for part in names.nodes:
-        if part not in skipped:
-            values = (getattr(part, field, None) for field in part._fields)
-            shape = [_outline(value) for value in values]
-            parts.append(f"{type(part).__name__}{shape}")
-    return digest(type(node).__name__, str(len(body)), "".join(parts))
+def _stores(names: Names) -> bool:
+    members: list[ast.Attribute | ast.Subscript] = [*names.every(ast.Attribute), *names.every(ast.Subscript)]
+    return any(type(member.ctx) is not ast.Load for member in members)
 
 
-def _outline(value: object) -> object:
-    return len(value) if type(value) is list else ... if isinstance(value, ast.AST) else value
+def _peeks(names: Names) -> bool:
+    read = {name.id for name in names.every(ast.Name) if type(name.ctx) is ast.Load}
+    if any(name not in read and not name.startswith("_") for name in names.values):
+        return True
+    return any(is_remark(node) and last_name(node.value) not in _NO_OUTPUT for node in names.every(ast.Expr))
 
 
-def _rejects(node: _Definition, names: Names) -> bool:
-    if not any(type(part) in (ast.Raise, ast.Assert) for part in names.nodes):
-        return False
-    stores = (part for part in names.nodes if isinstance(part, ast.Attribute | ast.Subscript))
-    return node.name == "__init__" or all(isinstance(part.ctx, ast.Load) for part in stores)
+def _probes(names: Names) -> bool:
+    for node in names.every(ast.Expr):
+        value = node.value.value if isinstance(node.value, ast.Await) else node.value
+        if isinstance(value, ast.Subscript) or (isinstance(value, ast.Call) and last_name(value) in _PROBING):
+            return True
+    targets = (node.targets[0] for node in names.every(ast.Assign))
+    return any(isinstance(target, ast.List | ast.Tuple) and len(target.elts) == 1 for target in targets)
 
 
 def _patches(names: Names) -> dict[str, bool]:
     patched: dict[str, bool] = {}
     for call in names.calls:
         name = last_name(call)
-        if name in ("patch", "setattr") or dotted(call.func).endswith("patch.object"):
+        if name in ("patch", "setattr") or (name == "object" and dotted(call.func).endswith("patch.object")):
             for index, target in enumerate(call.args[:2]):
                 if isinstance(target, ast.Constant) and isinstance(target.value, str):
                     stand_ins = [*call.args[index + 1 :], *(keyword.value for keyword in call.keywords)]
                     patched[target.value.rpartition(".")[2]] = any(_calls_on(part, names) for part in stand_ins)
                     break
-    for node in names.nodes:
+    for node in names.every(ast.Assign):
         match node:
             case ast.Assign(targets=[ast.Attribute(attr=name)], value=ast.Lambda() | ast.Call() as value):
                 if isinstance(value, ast.Lambda) or last_name(value).endswith("Mock"):
@@ -167,7 +216,14 @@ def _calls_on(stand_in: ast.expr, names: Names) -> bool:
         if code.id not in names.inner:
             return True
         code = names.inner[code.id]
-    calls = (part for part in ast.walk(code) if isinstance(part, ast.Call))
+    parts = walk(code)
+    if isinstance(code, (ast.Lambda, *FUNCTIONS)):
+        # What it reads from outside may be the work of the code under test.
+        own = {part.arg for part in parts if isinstance(part, ast.arg)} | BUILTINS
+        read = (part for part in parts if isinstance(part, ast.Name) and part.id not in own)
+        if not all(isinstance(names.resolve(part), ast.Constant) for part in read):
+            return True
+    calls = (part for part in parts if isinstance(part, ast.Call))
     return any(dotted(call.func) not in BUILTINS and not last_name(call).endswith("Mock") for call in calls)
 
 
@@ -177,12 +233,17 @@ def _detached(names: Names) -> frozenset[str]:
     for call in names.calls:
         if last_name(call) == "submit" and not outcome_is_read:
             started += call.args[:1]
-    for node in names.nodes:
-        if type(node) is not ast.Expr:
-            continue
+    waited_for: list[ast.AST] = []
+    for node in names.every(ast.Expr):
         value = node.value.value if isinstance(node.value, ast.Await) else node.value
         if isinstance(value, ast.Call) and _drops_outcome(value, awaited=value is not node.value):
             started += value.args
+        elif isinstance(value, ast.Call) and (dotted(value.func) == "asyncio.wait" or last_name(value) == "cancel"):
+            waited_for += walk(value)
+    for name, value in names.values.items():
+        if isinstance(value, ast.Call) and dotted(value.func) in _TASK_MAKERS:
+            uses = (use for use in names.every(ast.Name) if use.id == name and type(use.ctx) is ast.Load)
+            started += value.args if all(use in waited_for for use in uses) else []
     return frozenset(last_name(part) for node in started for part in names.feeding(node)) - {""}
 
 
@@ -191,7 +252,8 @@ def _drops_outcome(call: ast.Call, awaited: bool) -> bool:
     if name.endswith("gather"):
         flags = (keyword.value for keyword in call.keywords if keyword.arg == "return_exceptions")
         return any(isinstance(flag, ast.Constant) and flag.value for flag in flags)
-    return not awaited and (name in ("asyncio.create_task", "asyncio.ensure_future") or name.endswith(".map"))
+    is_scheduled = last_name(call) in ("call_soon", "call_later", "add_done_callback")
+    return not awaited and (name in _TASK_MAKERS or name.endswith(".map") or is_scheduled)
 
 
 def _waivers(text: str) -> list[WaiverComment]:

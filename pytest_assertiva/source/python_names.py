@@ -2,14 +2,22 @@
 
 import ast
 import builtins
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, TypeVar
 
-from pytest_assertiva.probe.tap_shapes import FUNCTIONS, last_name
+from pytest_assertiva.probe.tap_shapes import FUNCTIONS, claim_of, last_name
 from pytest_assertiva.source.facts import Place
 
 BUILTINS = frozenset(vars(builtins))
 _DEPTH_LIMIT = 8
+_PLAIN_FIELDS = frozenset(
+    {"ctx", "op", "ops", "id", "attr", "arg", "name", "asname", "module", "level", "simple", "conversion", "is_async"}
+    | {"type_comment", "kind", "rest", "kwd_attrs", "tag", "lineno", "str", "is_lazy"}
+)
+_DECIDED = frozenset({ast.Constant, ast.Name, ast.Call, ast.Attribute})
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 def end_of(node: ast.expr | ast.stmt) -> Place:
@@ -32,6 +40,8 @@ def root_of(node: ast.expr) -> ast.expr:
 
 
 def is_literal(node: ast.AST | None) -> bool:
+    if type(node) in _DECIDED:
+        return type(node) is ast.Constant
     match node:
         case ast.Tuple(elts=parts) | ast.List(elts=parts) | ast.Set(elts=parts):
             return all(map(is_literal, parts))
@@ -41,11 +51,38 @@ def is_literal(node: ast.AST | None) -> bool:
             return is_literal(left) and is_literal(right)
         case ast.UnaryOp(operand=operand):
             return is_literal(operand)
-    return isinstance(node, ast.Constant)
+    return False
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes`, without operators and contexts, and several times faster."""
+    found: list[ast.AST] = []
+    for field in _child_fields(type(node)):
+        value = getattr(node, field)
+        if type(value) is list:
+            found += filter(None, value)
+        elif value:
+            found.append(value)
+    return found
+
+
+def walk(node: ast.AST) -> list[ast.AST]:
+    nodes = [node]
+    for part in nodes:
+        if type(part) is not ast.Name and type(part) is not ast.Constant:
+            nodes += children(part)
+    return nodes
+
+
+@functools.cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    if kind in (ast.Constant, ast.Global, ast.Nonlocal, ast.MatchSingleton):
+        return ()
+    return tuple(field for field in kind._fields if field not in _PLAIN_FIELDS)
 
 
 def names_in(nodes: Iterable[ast.AST]) -> set[str]:
-    return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
+    return {part.id for node in nodes for part in walk(node) if type(part) is ast.Name}
 
 
 def mentions_in(nodes: Iterable[ast.AST]) -> set[str]:
@@ -56,62 +93,86 @@ def mentions_in(nodes: Iterable[ast.AST]) -> set[str]:
             found.add(node.id)
         elif type(node) is ast.Attribute:
             found.add(node.attr)
+        elif type(node) is ast.Constant:
+            if type(node.value) is str and len(node.value) < 200:
+                name = node.value.rpartition(".")[2]
+                if name.isidentifier():
+                    found.add(name)
         elif type(node) is ast.alias:
             found.add(node.name)
-        elif type(node) is ast.Constant and type(node.value) is str and len(node.value) < 200:
-            name = node.value.rpartition(".")[2]
-            if name.isidentifier():
-                found.add(name)
     return found
 
 
 class Names:
-    def __init__(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-        self.nodes = list(ast.walk(function))
-        self.stores: Counter[str] = Counter()
-        self.stored_paths: set[str] = set()
-        self.inner: dict[str, ast.AST] = {}
-        self.calls: list[ast.Call] = []
-        values: dict[str, ast.expr] = {}
+    """`constants` are the names to which the module gives a literal, once."""
+
+    def __init__(self, function: ast.FunctionDef | ast.AsyncFunctionDef, constants: Collection[str] = ()) -> None:
+        self.nodes = walk(function)
+        self.constants = constants
+        self._function = function
+        self._by_kind: defaultdict[type, list[Any]] = defaultdict(list)
         for node in self.nodes[1:]:
-            if type(node) is ast.Name:
-                if type(node.ctx) is not ast.Load:
-                    self.stores[node.id] += 1
-            elif type(node) is ast.Call:
-                self.calls.append(node)
-            elif type(node) is ast.arg:
-                self.stores[node.arg] += 1
-            elif isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-                self.inner[node.name] = node
-            elif isinstance(node, ast.Global):
-                self.stores.update(node.names * 2)
-            elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                    if isinstance(target, ast.Name):
-                        values[target.id] = node.value
-                    else:
-                        self.stored_paths.add(dotted(target))
-        self.values = {name: value for name, value in values.items() if self.stores[name] == 1}
+            self._by_kind[type(node)].append(node)
+        self.calls = self.every(ast.Call)
+        self.inner: dict[str, ast.AST] = {
+            node.name: node for kind in (*FUNCTIONS, ast.ClassDef) for node in self._by_kind[kind]
+        }
+        stored = [node.id for node in self.every(ast.Name) if type(node.ctx) is not ast.Load]
+        stored += [node.arg for node in self.every(ast.arg)]
+        stored += [name for node in self.every(ast.Global) for name in node.names * 2]
+        self.stores = Counter(stored)
+        self.stored_paths: set[str] = set()
+        self.stubbed: set[str] = set()  # Names of what mocks are told to return.
+        self._assigned: defaultdict[str, list[ast.Assign | ast.AnnAssign]] = defaultdict(list)
+        assignments: list[ast.Assign | ast.AnnAssign] = [*self.every(ast.Assign), *self.every(ast.AnnAssign)]
+        for node in assignments:
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target] if node.value else []:
+                if isinstance(target, ast.Name):
+                    self._assigned[target.id].append(node)
+                else:
+                    self.stored_paths.add(dotted(target))
+                    if last_name(target) == "return_value" and node.value:
+                        self.stubbed.add(dotted(node.value))
+        self.stubbed.update(dotted(word.value) for word in self.every(ast.keyword) if word.arg == "return_value")
+        self.values: dict[str, ast.expr] = {
+            name: nodes[0].value for name, nodes in self._assigned.items() if self.stores[name] == 1 and nodes[0].value
+        }
+
+    def every(self, kind: type[_Node]) -> list[_Node]:
+        return self._by_kind[kind]
 
     def resolve(self, node: ast.expr) -> ast.expr:
-        """The expression that a name was given, if it is assigned only once."""
+        """The expression that a name was given, where only one can be meant."""
         for _ in range(_DEPTH_LIMIT):
-            if not (isinstance(node, ast.Name) and node.id in self.values):
+            value = type(node) is ast.Name and (self.values.get(node.id) or self._latest(node))
+            if not value:
                 break
-            node = self.values[node.id]
+            node = value
         return node
+
+    def _latest(self, name: ast.Name) -> ast.expr | None:
+        """Of a name that straight-line code assigns several times."""
+        nodes = self._assigned.get(name.id, ())
+        if len(nodes) != self.stores[name.id] or self.inner or self.every(ast.Lambda):
+            return None
+        if any(node.col_offset != self._function.body[0].col_offset for node in nodes):
+            return None
+        earlier = [node for node in nodes if end_of(node)[0] < name.lineno]
+        return max(earlier, key=end_of).value if earlier else None
 
     def origin(self, node: ast.expr) -> ast.expr:
         """Where the object comes from that an expression looks into."""
         for _ in range(_DEPTH_LIMIT):
-            node = self.resolve(root_of(node))
+            node, before = self.resolve(root_of(node)), node
+            if node is before:
+                break
         return node
 
     def feeding(self, node: ast.expr) -> Iterator[ast.AST]:
         """Every part of an expression, and of those that its names were given."""
         pending, seen = [node], set()
         while pending:
-            for part in ast.walk(pending.pop()):
+            for part in walk(pending.pop()):
                 yield part
                 if isinstance(part, ast.Name) and part.id in self.values and part.id not in seen:
                     seen.add(part.id)
@@ -123,11 +184,22 @@ class Names:
         if not (isinstance(made, ast.Call) and last_name(made).endswith("Mock")):
             return False
         for node in self.nodes:
-            for child in ast.iter_child_nodes(node):
+            for child in children(node):
                 is_use = isinstance(child, ast.expr) and dotted(root_of(child)) == name
                 if is_use and isinstance(getattr(child, "ctx", None), ast.Load) and not _only_looks(node, child):
                     return False
         return True
+
+    def is_private_literal(self, name: str) -> bool:
+        """Whether a name holds written-out data that only the function's own checks look at."""
+        if not is_literal(self.values.get(name)):
+            return False
+        claims = (claim_of(check) for check in (*self.every(ast.Assert), *self.calls))
+        sides = (
+            side for claim in claims if isinstance(claim, ast.Compare) for side in (claim.left, *claim.comparators)
+        )
+        looks = {root_of(side) for side in sides}
+        return all(use in looks for use in self.every(ast.Name) if use.id == name and type(use.ctx) is ast.Load)
 
 
 def _only_looks(parent: ast.AST, child: ast.AST) -> bool:
