@@ -16,10 +16,13 @@ def digest(*parts: bytes | str) -> str:
     return state.hexdigest()[:24]
 
 
+def home_folder() -> Path:
+    return Path(os.environ.get("ASSERTIVA_HOME") or os.path.expanduser("~/.assertiva")).absolute()
+
+
 def project_home(root: Path) -> Path:
     """This project's folder in `ASSERTIVA_HOME`. It may not exist yet."""
-    home = os.environ.get("ASSERTIVA_HOME") or os.path.expanduser("~/.assertiva")
-    return Path(home).absolute() / "projects" / f"{root.name}-{digest(str(root))[:12]}"
+    return home_folder() / "projects" / f"{root.name}-{digest(str(root))[:12]}"
 
 
 def write_atomically(path: Path, data: bytes) -> None:
