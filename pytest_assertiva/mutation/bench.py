@@ -10,7 +10,7 @@ from typing import IO, Any
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.mutation.children import Child, ForkServer, FreshProcess
 from pytest_assertiva.mutation.limits import Limits
-from pytest_assertiva.mutation.trials import Failure, Outcome, Start, Trial, WorkerGone
+from pytest_assertiva.mutation.trials import STARTS, Failure, Outcome, Start, Trial, WorkerGone
 from pytest_assertiva.probe.trial.progress import COLLECTING, Progress
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
@@ -33,7 +33,8 @@ class Bench:
         self._progress = Progress(str(folder / "progress"))
         places = {"folder": str(folder), "root": str(self._copy.root), "progress": str(folder / "progress")}
         self._plan = json.dumps(plan | places | {"original": launch.root})
-        self._servers: dict[Start, ForkServer | None] = {}
+        self._servers: dict[str, ForkServer] = {}
+        self._has_started_servers = False
         self._processes: list[subprocess.Popen[bytes]] = []
         self._notes: list[str] = []
         self._is_stopped = threading.Event()
@@ -43,24 +44,24 @@ class Bench:
         janitor.stop_marked(str(self._folder))
 
     def close(self) -> None:
-        for server in filter(None, self._servers.values()):
+        for server in self._servers.values():
             server.close()
         for process in self._processes:
             process.wait()
         self._progress.close()
 
     def run(self, trial: Trial) -> Outcome:
-        for start in ("warm", "cold", "fresh")[("warm", "cold", "fresh").index(trial.start) :]:
-            if (start == "fresh" or self._server(start)) and (outcome := self._run_from(start, trial)):
+        for start in STARTS[STARTS.index(trial.start) :]:
+            server = None if start == "fresh" else self._server_for(start, trial)
+            if (server or start == "fresh") and (outcome := self._run_from(start, server, trial)):
                 outcome.note = self._notes.pop() if self._notes else None
                 return outcome
         raise AssertionError("A fresh process always has an outcome.")
 
-    def _run_from(self, start: Start, trial: Trial) -> Outcome | None:
+    def _run_from(self, start: Start, server: ForkServer | None, trial: Trial) -> Outcome | None:
         self._copy.hold(trial.edits)
         self._progress.clear()
         request = self._request(trial, start)
-        server = self._servers.get(start)
         with contextlib.ExitStack() as stack:
             if server:
                 child: Child = server.fork(request)
@@ -78,14 +79,12 @@ class Bench:
         if server and server.is_lost:
             # The mutant may have killed its parent. A fresh process has none of ours.
             self._forget_servers()
-            return self._run_from("fresh", trial)
+            return self._run_from("fresh", None, trial)
         return None if "unswappable" in told else outcome
 
     def _request(self, trial: Trial, start: Start) -> dict[str, Any]:
-        files = None if trial.tests is None else sorted({self._names[n].partition("::")[0] for n in trial.tests})
         return {
             "tests": trial.tests,
-            "files": None if start == "warm" else files,
             "swaps": trial.swaps if start == "warm" else [],
             "excused": trial.excused,
             "witness": trial.witness,
@@ -110,42 +109,49 @@ class Bench:
             start_new_session=True,
         )
 
-    def _server(self, start: Start) -> ForkServer | None:
-        """The server for a start, or None where forking from that point is unsafe."""
-        if not self._servers:
-            self._servers = {"cold": None, "warm": None}
+    def _server_for(self, start: Start, trial: Trial) -> ForkServer | None:
+        """None where forking from that point is unsafe."""
+        if not self._has_started_servers:
             self._start_servers()
-        return self._servers[start]
+        # A run of the whole suite is the last word, so it keeps the project's own order of imports.
+        if start == "cold" and trial.tests is not None and "primed" in self._servers:
+            return self._servers["primed"]
+        return self._servers.get(start)
 
     def _start_servers(self) -> None:
+        self._has_started_servers = True
         self._copy.hold({})
         self._progress.clear()
-        cold, warm = ForkServer(), ForkServer()
-        request = {"channels": {"cold": cold.far_ends, "warm": warm.far_ends}}
-        self._processes.append(
-            self._spawn(request, Trial("cold"), subprocess.DEVNULL, (*cold.far_ends, *warm.far_ends))
-        )
-        cold.close_far_ends()
-        warm.close_far_ends()
-        if hazard := cold.greet(self._limits.for_start_up):
+        servers = {point: ForkServer() for point in ("cold", "warm", "primed")}
+        request = {"channels": {point: server.far_ends for point, server in servers.items()}}
+        far_ends = tuple(end for server in servers.values() for end in server.far_ends)
+        self._processes.append(self._spawn(request, Trial("cold"), subprocess.DEVNULL, far_ends))
+        for server in servers.values():
+            server.close_far_ends()
+
+        def greet(point: str, **request: object) -> str | None:
+            if point != "cold":
+                servers["cold"].fork({"serve": point, **request})
+            if not (hazard := servers[point].greet(self._limits.for_start_up)):
+                self._servers[point] = servers[point]
+            return hazard
+
+        if hazard := greet("cold"):
             self._notes.append(say("Each mutant needs a fresh process, because at import {hazard}.", hazard=hazard))
-        else:
-            self._servers["cold"] = cold
-            cold.fork({"serve": True})
-            if hazard := warm.greet(self._limits.for_start_up):
-                self._notes.append(say("Each mutant collects anew, because in collection {hazard}.", hazard=hazard))
-            else:
-                self._servers["warm"] = warm
-        for server in {cold, warm} - set(self._servers.values()):
-            server.close()
+        elif hazard := greet("warm"):
+            self._notes.append(say("Each mutant collects anew, because in collection {hazard}.", hazard=hazard))
         told = self._progress.read()[1]
+        if "needs" in told:
+            greet("primed", needs=told["needs"][0])
+        for point in servers.keys() - self._servers.keys():
+            servers[point].close()
         self._refuse_strays(told)
         self._tidy(told, is_sure=not hazard)
 
     def _forget_servers(self) -> None:
-        for server in filter(None, self._servers.values()):
+        for server in self._servers.values():
             server.close()
-        self._servers = {}
+        self._servers, self._has_started_servers = {}, False
         self._tidy({}, is_sure=False)
 
     def _supervise(self, child: Child) -> str | None:
@@ -191,7 +197,7 @@ class Bench:
 
     def _tidy(self, told: dict[str, list[Any]], is_sure: bool) -> None:
         if "spawned" in told or not is_sure:
-            servers = frozenset(server.pid for server in self._servers.values() if server)
+            servers = frozenset(server.pid for server in self._servers.values())
             janitor.stop_marked(str(self._folder), spare=servers)
         if "dirty" in told or "spawned" in told or not is_sure:
             self._copy.restore()

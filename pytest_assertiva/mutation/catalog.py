@@ -122,7 +122,7 @@ def walk(module: Module, exemptions: Exemptions) -> Iterator[tuple[ast.AST, ast.
         # Before Python 3.12, the nodes inside an f-string have no reliable position.
         if isinstance(node, ast.JoinedStr):
             continue
-        children = []
+        children: list[tuple[ast.AST, ast.AST, Place]] = []
         for name, value in ast.iter_fields(node):
             if not exemptions.covers_field(node, name):
                 scopes, top = place.scopes, place.top
@@ -146,9 +146,9 @@ def own_proposals(module: Module, exemptions: Exemptions) -> Iterator[tuple[Prop
                     yield proposal, node, _start_of_body(node, place)
             else:
                 yield proposal, node, place
-        if isinstance(parent, Definition) and node in parent.decorator_list and isinstance(node, ast.expr):
-            if not exemptions.covers_decorator(node):
-                yield operators.without_decorator(node, module.source), node, place
+        is_decorator = isinstance(parent, Definition) and node in parent.decorator_list
+        if is_decorator and isinstance(node, ast.expr) and not exemptions.covers_decorator(node):
+            yield operators.without_decorator(node, module.source), node, place
 
 
 def _start_of_body(function: Function, place: Place) -> Place:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.lines import mask_of
 from pytest_assertiva.mutation.recording import Recording
-from pytest_assertiva.mutation.trials import Start, Trial, Worker
+from pytest_assertiva.mutation.trials import STARTS, Start, Trial, Worker
 from pytest_assertiva.wording import say
 
 Sequence = tuple[int, ...]
@@ -60,13 +60,16 @@ class Controls:
         providers = self._providers(test, seen["lines"])
         same_file = (earlier for earlier in range(test) if recording.files[earlier] == recording.files[test])
         sequences = [(*providers, test)] if len(providers) <= _MOST_PROVIDERS else []
-        for sequence in dict.fromkeys([*sequences, (*sorted({*providers, *same_file}), test)]):
+        openers = [first for first in recording.first_in_each_file if first < test]
+        for earlier in ([*same_file], openers[:1], openers):
+            sequences.append((*sorted({*providers, *earlier}), test))
+        for sequence in dict.fromkeys(sequences):
             if self.passes(worker, outcome.start, sequence):
                 if by_chance or seen["gave_up"]:
                     self._repeat(worker, sequence, 8 if by_chance else 1)
                 return Control(sequence, by_chance or seen["gave_up"])
             if by_chance and any(
-                self._is_green(worker, Trial("warm", sequence)) for _ in range(self._times(sequence, 4))
+                self._is_green(worker, Trial("warm", sequence)) for _ in range(self.affordable(sequence, 4))
             ):
                 self.excused[test] = self._flaky(recording.names[test])
                 return Control(sequence, by_chance)
@@ -94,12 +97,12 @@ class Controls:
         outcome = worker.run(trial)
         return outcome.ending == "passed" and not outcome.lost
 
-    def _times(self, sequence: Sequence, wanted: int) -> int:
+    def affordable(self, sequence: Sequence, wanted: int) -> int:
         """Slow tests are repeated less."""
         return min(wanted, max(1 + wanted // 8, int(wanted / 4 / self._recording.cost(sequence))))
 
     def _repeat(self, worker: Worker, sequence: Sequence, times: int) -> None:
-        if not all(self._is_green(worker, Trial("warm", sequence)) for _ in range(self._times(sequence, times))):
+        if not all(self._is_green(worker, Trial("warm", sequence)) for _ in range(self.affordable(sequence, times))):
             self.excused[sequence[-1]] = self._flaky(self._recording.names[sequence[-1]])
 
     def doubt(self, worker: Worker, test: int) -> None:
@@ -111,7 +114,7 @@ class Controls:
     def whole_suite(self, trial: Trial) -> Trial:
         """A trial of the whole suite, started in the fastest way that is not known to be red."""
         start, caution = _WAYS_TO_RUN[self._way]
-        slower = max(start, trial.start, key=("warm", "cold", "fresh").index)
+        slower = max(start, trial.start, key=STARTS.index)
         return replace(trial, start=slower, tests=None, caution=caution, excused=tuple(sorted(self.excused)))
 
     def vouch_for(self, worker: Worker, trial: Trial) -> bool:

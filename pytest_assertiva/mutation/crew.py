@@ -24,6 +24,10 @@ class Crew:
         self._deadline = deadline
         self._is_stopped = False
 
+    @property
+    def size(self) -> int:
+        return len(self._hirers)
+
     def share(self, tasks: Iterable[Task], work: Callable[[Worker, Task], None], tick: Callable[[], None]) -> None:
         """The task of a worker that is lost goes to another. It is left undone if none remains."""
         shift = _Shift(tasks, work)

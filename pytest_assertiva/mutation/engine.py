@@ -27,6 +27,7 @@ class Engine:
         self._progress = progress
         self._waiting: list[Candidate] = []
         self._decided: set[Candidate] = set()
+        self._has_met_red = False
 
     def run(self, candidates: Sequence[Candidate], deadline: float | None) -> bool:
         """Fills in each candidate's mutant. False if the user interrupted it."""
@@ -62,8 +63,14 @@ class Engine:
         with self._site.crew(self._judge.recording, paths, deadline) as crew:
             for start in range(0, len(candidates), size):
                 crew.share(_tasks(candidates[start : start + size]), self._try_alone, tick)
-                waiting, self._waiting = self._waiting, []
-                crew.share(form_pools(self._judge, waiting), self._settle, tick)
+                # A red pool decides little, and what is left of it may fit into the others.
+                while crew.size and (pools := form_pools(self._judge, self._still_waiting())):
+                    self._has_met_red = False
+                    crew.share(pools, self._settle, tick)
+
+    def _still_waiting(self) -> list[Candidate]:
+        self._waiting = [candidate for candidate in self._waiting if candidate not in self._decided]
+        return self._waiting
 
     def _try_alone(self, worker: Worker, task: list[Candidate]) -> None:
         while task:
@@ -74,13 +81,20 @@ class Engine:
             elif verdict := self._judge.alone(worker, candidate, hints):
                 self._keep(candidate, verdict)
             else:
-                self._memory.keep_passed_alone(candidate)
+                if not self._judge.untried[candidate]:
+                    self._memory.keep_passed_alone(candidate)
                 self._waiting.append(candidate)
             del task[0]
 
     def _settle(self, worker: Worker, pool: list[Candidate]) -> None:
-        for candidate, verdict in settle(self._judge, worker, [c for c in pool if c not in self._decided]):
-            self._keep(candidate, verdict)
+        if self._has_met_red:
+            return
+        others = [candidate for candidate in self._waiting if candidate not in self._decided]
+        verdicts = settle(self._judge, worker, pool, others)
+        self._has_met_red |= verdicts.keys() != set(pool)
+        for candidate, verdict in verdicts.items():
+            if candidate not in self._decided:
+                self._keep(candidate, verdict)
 
     def _keep(self, candidate: Candidate, verdict: Verdict) -> None:
         self._memory.keep(candidate, verdict)

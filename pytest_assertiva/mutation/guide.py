@@ -5,9 +5,11 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
-from pytest_assertiva.mutation.catalog import Candidate, Definition, Module
+from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.recording import Marks, Recording
+from pytest_assertiva.mutation.users import Users
 
 _LIKELY = 24
 
@@ -22,15 +24,17 @@ class Reach:
     at_import: bool
     is_complete: bool
     """No other test runs the code. One may still use a result that was kept."""
+    is_guess: bool = False
+    """No test is known to use it. These only use the code around it."""
 
 
 class Guide:
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, snapshot: Path) -> None:
         self._recording = recording
         self._reach: dict[tuple[str, ast.stmt, str], Reach] = {}
         self._order: dict[int, list[int]] = {}
         self._killers: dict[object, list[int]] = defaultdict(list)
-        self._mentions: dict[Module, dict[str, list[ast.stmt]]] = {}
+        self._users = Users(recording, snapshot)
         self._lowered = [name.lower() for name in recording.names]
 
     def reach(self, candidate: Candidate) -> Reach:
@@ -45,53 +49,27 @@ class Guide:
             everything = list(range(len(recording.tests)))
             return Reach(everything, [everything], [], at_import=True, is_complete=True)
         line = 1 << place.line
-        alike = recording.alike(path)
-        groups = {marks: tests for marks, tests in alike.items() if marks.ran & line}
+        groups = {marks: tests for marks, tests in recording.alike(path).items() if marks.ran & line}
         at_import = bool(recording.outside_tests(path) & line)
         defines = at_import or (bool(groups) and not place.functions)
-        if defines:
-            for lines in self._users_of(candidate):
-                if users := {marks: tests for marks, tests in alike.items() if marks.ran & lines}:
-                    groups |= users
-                    break
         affected = [tests for marks, tests in groups.items() if defines or _takes(marks, turn, line)]
-        tests = sorted(itertools.chain(*groups.values()))
+        is_guess = False
+        if defines:
+            # A function that tests call has had its say. What it returned at import is seen in the whole suite.
+            users = [] if groups and place.functions else self._users.by_name(candidate)
+            is_guess = not users and not groups
+            affected += self._users.by_place(candidate) if is_guess else users
+        tests = sorted({*itertools.chain(*groups.values(), *affected)})
         known = set(itertools.chain(*affected))
         unseen = [test for test in recording.unseen_users(path) if test not in known]
-        return Reach(tests, affected, unseen, at_import, is_complete=not defines)
-
-    def _users_of(self, candidate: Candidate) -> Iterable[int]:
-        """Ever wider sets of lines that may use what an import-time statement defines."""
-        place = candidate.place
-        users: list[ast.stmt] = [place.unit]
-        for statement in users:
-            for name in _names_bound(statement) if statement is place.unit or _is_assignment(statement) else ():
-                users += [user for user in self._mentions_in(candidate.module).get(name, ()) if user not in users]
-        if isinstance(place.unit, Definition):
-            yield _lines_of([place.unit])
-        yield _lines_of(users)
-        yield _lines_of(place.scopes[:1])
-        yield -1
-
-    def _mentions_in(self, module: Module) -> dict[str, list[ast.stmt]]:
-        if module not in self._mentions:
-            mentions: dict[str, list[ast.stmt]] = defaultdict(list)
-            statements = list(module.tree.body)
-            for statement in statements:
-                if isinstance(statement, ast.ClassDef):
-                    statements += statement.body
-                    continue
-                for name in {getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(statement)}:
-                    mentions[name].append(statement)
-            self._mentions[module] = mentions
-        return self._mentions[module]
+        return Reach(tests, affected, unseen, at_import, not defines, is_guess)
 
     def queue(self, candidate: Candidate, hints: Iterable[int] = ()) -> list[int]:
         reach = self.reach(candidate)
         if id(reach) not in self._order:
             self._order[id(reach)] = self._by_promise(candidate, reach)
         order = self._order[id(reach)]
-        allowed = set(order)
+        allowed = set(reach.tests if reach.is_guess else order)
         carried = self._killers["kept", *_keys(candidate)[1]]
         nearby = (test for key in _keys(candidate) for test in reversed(self._killers[key][-6:]) if test in allowed)
         return list(dict.fromkeys([*hints, *nearby, *reversed(carried), *order]))
@@ -110,7 +88,10 @@ class Guide:
         groups = sorted((sorted(tests, key=cost) for tests in reach.affected), key=lambda tests: cost(tests[0]))
         in_turn = [test for rank in itertools.zip_longest(*groups[:_LIKELY]) for test in rank if test is not None]
         likely = [test for test in in_turn[:_LIKELY] if seconds[test] < 0.02]
-        rest = sorted(itertools.chain(*groups), key=lambda test: (seconds[test] >= 0.02 and seconds[test], test))
+        rest = sorted(
+            itertools.chain(*([] if reach.is_guess else groups)),
+            key=lambda test: (seconds[test] >= 0.02 and seconds[test], test),
+        )
         return list(dict.fromkeys([*likely, *rest, *sorted(reach.unseen, key=cost)]))
 
     def learn(self, candidate: Candidate, killer: int) -> None:
@@ -147,21 +128,3 @@ def _only_asks(test: ast.expr) -> bool:
 def _takes(marks: Marks, turn: str, line: int) -> bool:
     # A test in which the condition raised went neither way.
     return not turn or bool(getattr(marks, turn) & line) or not (marks.entered | marks.passed_over) & line
-
-
-def _is_assignment(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign)
-
-
-def _names_bound(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, Definition):
-        return {statement.name}
-    stored = (node for node in ast.walk(statement) if isinstance(getattr(node, "ctx", None), ast.Store))
-    return {getattr(node, "id", None) or getattr(node, "attr", "") for node in stored} - {""}
-
-
-def _lines_of(statements: Iterable[ast.stmt]) -> int:
-    mask = 0
-    for statement in statements:
-        mask |= (2 << (statement.end_lineno or statement.lineno)) - (1 << statement.lineno)
-    return mask

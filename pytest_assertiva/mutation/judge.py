@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from pytest_assertiva.evidence.mutants import Status
+from pytest_assertiva.evidence.mutants import DETECTED, Status
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.controls import Controls
 from pytest_assertiva.mutation.guide import Guide
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.staging import stage
-from pytest_assertiva.mutation.trials import Failure, Outcome, Trial, Worker
+from pytest_assertiva.mutation.trials import Outcome, Trial, Worker
 from pytest_assertiva.wording import say
 
 # A suite this quick is run whole and in order for every mutant, which needs no shortcut to be right.
 QUICK_SUITE = 0.04
 _FAILURES_IN_A_ROW = 4
 _CHANCES_TO_PASS = 12
+_COLD_BATCHES = (1, 24)
+_MOST = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +31,13 @@ class Verdict:
 
 
 class Judge:
-    def __init__(self, recording: Recording, quick_suite: float = QUICK_SUITE) -> None:
+    def __init__(self, recording: Recording, snapshot: Path) -> None:
         self.recording = recording
-        self.guide = Guide(recording)
+        self.guide = Guide(recording, snapshot)
         self.controls = Controls(recording)
-        self._is_quick = sum(recording.seconds) < quick_suite
+        self.untried: dict[Candidate, set[int]] = {}
+        """For a mutant that waits for the whole suite, the tests that reach it but cannot run by themselves."""
+        self._is_quick = sum(recording.seconds) < QUICK_SUITE
 
     def stage(self, candidates: Sequence[Candidate]) -> Trial:
         is_cold = any(self.guide.reach(candidate).at_import for candidate in candidates)
@@ -40,47 +45,79 @@ class Judge:
 
     def is_unreached(self, candidate: Candidate) -> bool:
         reach = self.guide.reach(candidate)
-        is_hidden = reach.unseen or self.recording.is_used_unseen_in_collection(candidate.mutant.path)
-        return not reach.tests and not reach.at_import and not is_hidden
+        return not reach.tests and not reach.at_import and not self._may_be_used_unseen(candidate)
+
+    def _may_be_used_unseen(self, candidate: Candidate) -> bool:
+        path = candidate.mutant.path
+        return bool(self.recording.unseen_users(path)) or self.recording.is_used_unseen_in_collection(path)
+
+    def is_inert(self, candidate: Candidate) -> bool:
+        """It changed no value in the recorded run, so the suite would run just as it did."""
+        reach = self.guide.reach(candidate)
+        return not reach.affected and not reach.at_import and not self._may_be_used_unseen(candidate)
 
     def alone(self, worker: Worker, candidate: Candidate, hints: Iterable[int] = ()) -> Verdict | None:
         """None if the tests that reach it all pass, so that the whole suite has the last word."""
         if self._is_quick:
             return self.by_whole_suite(worker, candidate)
-        return self.by_tests(worker, candidate, self.guide.queue(candidate, hints))
+        if self.is_inert(candidate):
+            return self.survivor(worker, candidate)
+        return self._by_tests(worker, candidate, self.guide.queue(candidate, hints))
 
-    def by_tests(self, worker: Worker, candidate: Candidate, queue: list[int]) -> Verdict | None:
+    def _by_tests(self, worker: Worker, candidate: Candidate, queue: list[int]) -> Verdict | None:
         trial = self.stage([candidate])
-        needs_whole_suite = False
+        untried: set[int] = set()
         doubt: Verdict | None = None
+        # A cold trial collects every test that it is given, and most mutants die in the first.
+        sizes = iter(_COLD_BATCHES if trial.start == "cold" else ())
         while queue := [test for test in queue if test not in self.controls.excused]:
-            batch = self._next_batch(trial, queue)
+            batch = self._with_providers(queue[: next(sizes, None)])
+            if trial.start == "cold" and len(queue) > _COLD_BATCHES[-1] and self._is_most_of_the_suite(batch):
+                return self.by_whole_suite(worker, candidate)
             outcome = worker.run(replace(trial, tests=batch))
-            needs_whole_suite |= bool(outcome.lost) and self.guide.reach(candidate).is_complete
+            untried.update(outcome.lost)
             done = batch
             if outcome.ending != "passed":
                 failed = outcome.failures[0].test
                 done = batch[: batch.index(failed) + 1] if failed in batch else batch
                 verdict = self._confirm(worker, replace(trial, start=outcome.start, tests=done), outcome)
-                if verdict and verdict.status in ("killed", "timeout"):
+                if verdict and verdict.status in DETECTED:
                     self._learn(candidate, verdict)
                     return verdict
-                if verdict and verdict.status == "inconclusive":
+                if verdict is None:
+                    untried.update([failed] if failed in batch else batch)
+                elif verdict.status == "inconclusive":
                     doubt = verdict
-                needs_whole_suite |= verdict is None
             finished = set(done) if queue[0] in done else {*done, queue[0]}
             queue = [test for test in queue if test not in finished]
-        return doubt or (self.by_whole_suite(worker, candidate) if needs_whole_suite else None)
+        self.untried[candidate] = untried
+        return doubt
 
-    def _next_batch(self, trial: Trial, queue: list[int]) -> tuple[int, ...]:
-        known = self.controls.known(queue[0])
-        if known and known.sequence and len(known.sequence) > 1:
-            return known.sequence
-        if trial.start == "warm":
-            return tuple(queue)
-        # Each further file costs its collection, and most mutants die in the first.
-        first_file = self.recording.files[queue[0]]
-        return tuple(test for test in queue if self.recording.files[test] == first_file)
+    def _with_providers(self, tests: list[int]) -> tuple[int, ...]:
+        """A test that is known to need others gets them."""
+        first = self.controls.known(tests[0])
+        return tuple(dict.fromkeys([*((first and first.sequence) or ()), *tests]))
+
+    def _is_most_of_the_suite(self, tests: tuple[int, ...]) -> bool:
+        return self.recording.cost(tests) > _MOST * sum(self.recording.seconds)
+
+    def by_sequence(
+        self, worker: Worker, candidate: Candidate, sequence: tuple[int, ...], has_failed: bool
+    ) -> Verdict | None:
+        """`sequence` ends in a test that failed in the whole suite. None if it shows nothing against this mutant."""
+        trial = replace(self.stage([candidate]), tests=sequence)
+        outcome = worker.run(trial)
+        if (outcome.ending == "passed" and not has_failed) or not self.controls.passes(worker, outcome.start, sequence):
+            return None
+        if outcome.ending == "passed":
+            verdict = self._only_sometimes(worker, sequence[-1])
+        elif outcome.ending == "blocked" or outcome.failures[0].test != sequence[-1]:
+            return None
+        elif self.controls.of(worker, sequence[-1]).by_chance:
+            verdict = self._unless_by_luck(worker, trial, outcome)
+        else:
+            verdict = _kill(outcome, sequence)
+        return None if sequence[-1] in self.controls.excused else verdict
 
     def _confirm(self, worker: Worker, ran: Trial, outcome: Outcome) -> Verdict | None:
         """What a failure in some tests says: a kill, doubt, or `survived` for nothing. None if it cannot be told."""
@@ -122,11 +159,15 @@ class Judge:
         is_slow = outcome.ending == "timeout" or self.recording.cost(ran.tests or [failure.test]) > 0.2
         for _ in range(1 if is_slow else _FAILURES_IN_A_ROW - 1):
             if [again.test for again in worker.run(ran).failures[:1]] != [failure.test]:
-                self.controls.doubt(worker, failure.test)
-                if failure.test in self.controls.excused:
-                    return Verdict("survived")
-                return Verdict("inconclusive", reason=say("{test} fails with it only sometimes.", test=failure.name))
+                return self._only_sometimes(worker, failure.test)
         return _kill(outcome, ran.tests)
+
+    def _only_sometimes(self, worker: Worker, test: int) -> Verdict:
+        self.controls.doubt(worker, test)
+        if test in self.controls.excused:
+            return Verdict("survived")
+        name = self.recording.names[test]
+        return Verdict("inconclusive", reason=say("{test} fails with it only sometimes.", test=name))
 
     def whole_suite(self, worker: Worker, candidates: Sequence[Candidate]) -> tuple[Trial, Outcome]:
         staged = self.stage(candidates)
@@ -168,19 +209,6 @@ class Judge:
                 if not sequence or not any(worker.run(trial).ending == "passed" for _ in range(_CHANCES_TO_PASS)):
                     return Verdict("inconclusive", reason=reason)
         return Verdict("survived" if reach.tests or reach.unseen or reach.at_import else "no-coverage")
-
-    def culprits(self, worker: Worker, pool: Sequence[Candidate], failure: Failure) -> dict[Candidate, Verdict]:
-        """The members of a red pool that the failed test kills alone."""
-        sequence = self.controls.of(worker, failure.test).sequence if failure.test >= 0 else None
-        if not sequence or not pool:
-            return {}
-        if len(pool) == 1:
-            verdict = self.by_tests(worker, pool[0], [failure.test])
-            return {pool[0]: verdict} if verdict else {}
-        if worker.run(replace(self.stage(pool), tests=sequence)).ending == "passed":
-            return {}
-        half = len(pool) // 2
-        return self.culprits(worker, pool[:half], failure) | self.culprits(worker, pool[half:], failure)
 
     def _learn(self, candidate: Candidate, verdict: Verdict) -> None:
         if (killer := self.recording.numbers.get(verdict.killer or "")) is not None:

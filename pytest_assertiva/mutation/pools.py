@@ -2,9 +2,10 @@
 
 import ast
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pytest_assertiva.mutation.catalog import Candidate
+from pytest_assertiva.mutation.culprits import blame
 from pytest_assertiva.mutation.exemptions import last_name
 from pytest_assertiva.mutation.judge import Judge, Verdict
 from pytest_assertiva.mutation.trials import Worker
@@ -13,18 +14,39 @@ _STORES = frozenset({"add", "append", "clear", "extend", "insert", "pop", "remov
 _LITERALS = frozenset({"string", "constant"})
 
 
+class _Pool:
+    def __init__(self, judge: Judge) -> None:
+        self.by_unit: dict[ast.stmt, list[Candidate]] = {}
+        self._judge = judge
+        self._reached: set[int] = set()
+        self._untried: set[int] = set()
+
+    def admits(self, candidate: Candidate) -> bool:
+        judge = self._judge
+        # A test that has not run with one mutant alone must not meet another.
+        if not self._reached.isdisjoint(judge.untried.get(candidate, ())):
+            return False
+        if self._untried and not self._untried.isdisjoint(judge.guide.reach(candidate).tests):
+            return False
+        return not any(_may_hide(judge, candidate, other) for other in self.by_unit.get(candidate.place.unit, ()))
+
+    def add(self, candidate: Candidate) -> None:
+        self.by_unit.setdefault(candidate.place.unit, []).append(candidate)
+        self._reached.update(self._judge.guide.reach(candidate).tests)
+        self._untried.update(self._judge.untried.get(candidate, ()))
+
+
 def form_pools(judge: Judge, candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     """As few as can be, with no two mutants in one that could hide each other."""
-    pools: list[dict[ast.stmt, list[Candidate]]] = []
+    pools: list[_Pool] = []
     # Mutants that need a cold start go first, and so share the same few pools.
     for candidate in sorted(candidates, key=lambda c: (not judge.guide.reach(c).at_import, c.edit.start, -c.edit.end)):
-        unit = candidate.place.unit
-        fitting = [pool for pool in pools if not any(_may_hide(judge, candidate, c) for c in pool.get(unit, ()))]
+        fitting = [pool for pool in pools if pool.admits(candidate)]
         if not fitting:
-            pools.append({})
+            pools.append(_Pool(judge))
             fitting = pools[-1:]
-        min(fitting, key=lambda pool: len(pool.get(unit, ()))).setdefault(unit, []).append(candidate)
-    return [[candidate for together in pool.values() for candidate in together] for pool in pools]
+        min(fitting, key=lambda pool: len(pool.by_unit.get(candidate.place.unit, ()))).add(candidate)
+    return [[candidate for together in pool.by_unit.values() for candidate in together] for pool in pools]
 
 
 def _may_hide(judge: Judge, one: Candidate, other: Candidate) -> bool:
@@ -62,24 +84,17 @@ def _root_name(node: ast.expr) -> str | None:
     return node.id if isinstance(node, ast.Name) else "self"
 
 
-def settle(judge: Judge, worker: Worker, pool: list[Candidate]) -> Iterator[tuple[Candidate, Verdict]]:
-    while pool:
-        trial, outcome = judge.whole_suite(worker, pool)
-        if outcome.ending == "passed":
-            yield from ((candidate, judge.survivor(worker, candidate)) for candidate in pool)
-            return
-        if len(pool) == 1:
-            yield pool[0], judge.by_whole_suite(worker, pool[0], (trial, outcome))
-            return
-        failure = outcome.failures[0]
-        decided = judge.culprits(worker, pool, failure)
-        # One culprit can have hidden another, and a test that uses a kept result often kills its neighbours.
-        units = {candidate.place.unit for candidate in decided}
-        for neighbour in [c for c in pool if c not in decided and c.place.unit in units]:
-            decided |= judge.culprits(worker, [neighbour], failure)
-        yield from decided.items()
-        if decided:
-            pool = [candidate for candidate in pool if candidate not in decided]
-        elif judge.controls.vouch_for(worker, trial):
-            yield from settle(judge, worker, pool[: len(pool) // 2])
-            pool = pool[len(pool) // 2 :]
+def settle(
+    judge: Judge, worker: Worker, pool: list[Candidate], others: Sequence[Candidate]
+) -> dict[Candidate, Verdict]:
+    """The verdicts that a run of the whole suite leads to. After a failure, most of the pool waits for another run."""
+    trial, outcome = judge.whole_suite(worker, pool)
+    if outcome.ending == "passed":
+        return {candidate: judge.survivor(worker, candidate) for candidate in pool}
+    if found := blame(judge, worker, outcome.failures[0], pool, others):
+        return found
+    if len(pool) == 1:
+        return {pool[0]: judge.by_whole_suite(worker, pool[0], (trial, outcome))}
+    if not judge.controls.vouch_for(worker, trial):
+        return {}
+    return settle(judge, worker, pool[: len(pool) // 2], others) | settle(judge, worker, pool[len(pool) // 2 :], ())

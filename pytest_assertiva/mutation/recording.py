@@ -25,6 +25,7 @@ class Recording:
         self.names = [test.id for test in self.tests]
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.files = [name.partition("::")[0] for name in self.names]
+        self.first_in_each_file = sorted({file: at for at, file in reversed(list(enumerate(self.files)))}.values())
         self.seconds = [test.duration + _SECONDS_FOR_PYTEST for test in self.tests]
         self.collection_seconds = max(0.0, run.duration - sum(self.seconds))
         self.effects = [{effect for attempt in test.attempts for effect in attempt.effects} for test in self.tests]

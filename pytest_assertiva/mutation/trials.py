@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 Start = Literal["warm", "cold", "fresh"]
+STARTS: tuple[Start, ...] = ("warm", "cold", "fresh")
+"""From the quickest to the closest to the user's own run."""
 Ending = Literal["passed", "failed", "timeout", "blocked"]
 
 

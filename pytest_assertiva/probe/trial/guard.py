@@ -19,7 +19,7 @@ class Guard:
     def __init__(self, folder: str, allowed: Iterable[str], progress: Progress, on_read: Callable[[str], None]) -> None:
         """`allowed` has the paths outside `folder` that the suite changes without a mutant."""
         self.active = True
-        self.has_side_effects = False
+        self.side_effect: str | None = None
         self._folder = real_os.path.join(folder, "")
         self._allowed = set(allowed)
         self._allowed_folders = {real_os.path.dirname(path) for path in self._allowed}
@@ -32,11 +32,11 @@ class Guard:
         if not self.active:
             return
         if event in _CHILD_EVENTS:
-            self.has_side_effects = True
+            self.side_effect = "a process was started"
             self._tell("spawned")
             return
         if event == "open" and isinstance(arguments[0], str | os.PathLike):
-            self._on_read(real_os.fspath(arguments[0]))
+            self._on_read(real_os.fsdecode(arguments[0]))
         for path in changed_paths(event, arguments):
             self._check(event, path)
 
@@ -47,7 +47,8 @@ class Guard:
         # Removing or renaming a link leaves its target alone.
         follows_link = event not in ("os.remove", "os.rename", "os.symlink")
         real = real_os.path.realpath(path) if follows_link else real_os.path.join(real_os.path.realpath(folder), name)
-        self.has_side_effects |= not is_by_product(path)
+        if not is_by_product(path):
+            self.side_effect = f"{name} was written"
         if real.startswith(self._folder):
             self._tell("dirty")
         elif path in self._allowed or real.startswith(("/dev/", "/proc/")) or not exists(folder):
@@ -67,6 +68,7 @@ class Guard:
 
     def forget(self) -> None:
         self._told.clear()
+        self.side_effect = None
 
 
 # Landlock, from the kernel's uapi/linux/landlock.h. The call numbers are the same on every architecture.

@@ -18,7 +18,7 @@ class Server:
         self._descriptors_at_start = _open_descriptors()
         self._was_seeded = False
         # Python seeds `random` anew in a forked child. A seed that the project set must outlive that.
-        random.seed = self._seed  # type: ignore[assignment]
+        random.seed = self._seed
 
     def _seed(self, *arguments: Any, **options: Any) -> None:
         self._was_seeded = True

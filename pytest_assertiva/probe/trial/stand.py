@@ -21,6 +21,8 @@ import pytest
 from pytest_assertiva.probe import pytest_private
 from pytest_assertiva.probe.recorder import loaded_files
 from pytest_assertiva.probe.trial.guard import Guard, fence_in
+from pytest_assertiva.probe.trial.narrowing import OnlyTheseTests, silence_terminal
+from pytest_assertiva.probe.trial.priming import Survey, prime
 from pytest_assertiva.probe.trial.progress import COLLECTING, UNKNOWN_TEST, Progress
 from pytest_assertiva.probe.trial.server import Server
 from pytest_assertiva.probe.trial.swap import LoadedFunctions
@@ -57,6 +59,8 @@ class Stand:
         self._watchdog = Watchdog(self._progress, self._root)
         self._witness: Witness | None = None
         self._session: pytest.Session | None = None
+        self._collecting: pytest.Config | None = None
+        self._survey: Survey | None = None
         self._has_failed = False
         self._checked_in: str | None = None
         self._pytest = pytest.MonkeyPatch()
@@ -80,20 +84,22 @@ class Stand:
         self._pytest.setattr(importlib.machinery.SourceFileLoader, "get_code", pause_first)
 
     def _before_reading(self, filename: str) -> None:
-        if self._is_waiting_to_pause and isinstance(filename, str) and filename.endswith(self._target_names):
-            if os.path.realpath(filename) in self._targets:
-                self._pause_cold()
+        may_be_target = self._is_waiting_to_pause and filename.endswith(self._target_names)
+        if may_be_target and os.path.realpath(filename) in self._targets:
+            self._pause_cold()
 
     def _pause_cold(self) -> None:
         self._is_waiting_to_pause = False
         self._pytest.undo()
+        self._survey = Survey()
         self._serve("cold", "pytest itself imports a mutated file" if self._is_too_late else None)
+        if self._request.get("serve") == "primed":
+            self._serve("primed", prime(self._root, **self._request["needs"]))
+        self._narrow()
 
     def _serve(self, point: str, hazard: str | None = None) -> None:
         assert self._server
-        hazard = hazard or self._server.hazard()
-        if self._guard.has_side_effects:
-            hazard = hazard or "files were written or a process was started"
+        hazard = hazard or self._server.hazard() or self._guard.side_effect
         channels = self._request["channels"]
         self._request = {"channels": channels} | self._server.serve(channels[point], hazard)
         self._progress.adopt()
@@ -129,12 +135,16 @@ class Stand:
             elif name.startswith("assertiva"):
                 setattr(options, name, None)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
-        files = self._request.get("files")
-        if files is not None and isinstance(collector, pytest.File) and collector.nodeid not in files:
-            return pytest.CollectReport(collector.nodeid, "passed", None, [])
-        return None
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
+        self._collecting = session.config
+        self._narrow()
+        return (yield)
+
+    def _narrow(self) -> None:
+        if self._collecting and self._request.get("tests") is not None:
+            names = (self._plan["tests"][number] for number in self._request["tests"])
+            self._collecting.pluginmanager.register(OnlyTheseTests(self._collecting, names))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
@@ -149,30 +159,39 @@ class Stand:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._session = session
+        self._session, self._collecting = session, None
         if self._is_waiting_to_pause:
             self._pause_cold()
+        if not self._request.get("show"):
+            silence_terminal(session.config)
         items = {self._number_of(item): item for item in reversed(session.items)}
         if self._request.get("serve"):
-            functions = LoadedFunctions(self._targets, os.path.realpath)
-            self._report_strays()
-            self._serve("warm")
-            self._guard.active = False
-            swapped = all(functions.swap(**swap) for swap in self._request["swaps"])
-            self._guard.active = True
-            if not swapped:
-                self._progress.tell("unswappable")
-                self._exit(1)
-        if self._request["tests"] is None:
-            left_out = set(self._plan["deselected"])
-            chosen = [item for item in session.items if self._recorded_name(item.nodeid) not in left_out]
-            self._run(self._in_recorded_order(chosen))
-            self._report_strays()
-            return True
-        if lost := [number for number in self._request["tests"] if number not in items]:
-            self._progress.tell("lost", lost)
-        self._run([items[number] for number in self._request["tests"] if number in items])
-        self._end(int(self._has_failed))
+            self._pause_warm(session.items)
+        if self._request["tests"] is not None:
+            if lost := [number for number in self._request["tests"] if number not in items]:
+                self._progress.tell("lost", lost)
+            self._run([items[number] for number in self._request["tests"] if number in items])
+            self._end(int(self._has_failed))
+        left_out = set(self._plan["deselected"])
+        chosen = [item for item in session.items if self._recorded_name(item.nodeid) not in left_out]
+        self._run(self._in_recorded_order(chosen))
+        self._report_strays()
+        return True
+
+    def _pause_warm(self, items: list[pytest.Item]) -> None:
+        assert self._survey
+        functions = LoadedFunctions(self._targets, os.path.realpath)
+        self._report_strays()
+        self._progress.tell("needs", self._survey.needs(self._root))
+        for item in items:
+            item.location  # noqa: B018 - pytest keeps it, so no trial works it out again.
+        self._serve("warm")
+        self._guard.active = False
+        swapped = all(functions.swap(**swap) for swap in self._request["swaps"])
+        self._guard.active = True
+        if not swapped:
+            self._progress.tell("unswappable")
+            self._exit(1)
 
     def _recorded_name(self, nodeid: str) -> str:
         return nodeid.replace(self._root, os.path.join(self._plan["original"], ""))

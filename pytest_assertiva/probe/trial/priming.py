@@ -1,0 +1,47 @@
+"""Does once, before forking, the imports and regular expressions that each cold trial would do again."""
+
+import gc
+import importlib
+import os
+import re
+import sys
+from typing import Any
+
+from pytest_assertiva.probe.recorder import loaded_files
+
+
+class Survey:
+    """What the project's import and collection go on to need, from this moment."""
+
+    def __init__(self) -> None:
+        self._modules = set(sys.modules)
+        self._environment = dict(os.environ)
+
+    def needs(self, root: str) -> dict[str, Any]:
+        new = [name for name in sys.modules if name not in self._modules]
+        modules = [name for name in new if name.partition(".")[0] in sys.stdlib_module_names]
+        # A library may read, at import, a variable that the project sets first.
+        if self._environment == dict(os.environ):
+            modules += [name for name in new if "." not in name and _is_installed(name, root)]
+        patterns = [found for found in gc.get_objects() if type(found) is re.Pattern and type(found.pattern) is str]
+        return {"modules": modules, "patterns": [(found.pattern, found.flags & ~re.UNICODE) for found in patterns]}
+
+
+def _is_installed(name: str, root: str) -> bool:
+    module = sys.modules[name]
+    file = vars(module).get("__file__") if type(module) is type(sys) else None
+    return isinstance(file, str) and "-packages" in file.removeprefix(root)
+
+
+def prime(root: str, modules: list[str], patterns: list[tuple[str, int]]) -> str | None:
+    """Says why, if this process can no longer stand for one that had not done this."""
+    before = set(loaded_files())
+    try:
+        for name in modules:
+            importlib.import_module(name)
+        for pattern, flags in patterns[-200:]:
+            re.compile(pattern, flags)
+    except Exception as error:
+        return repr(error)
+    new = (name.removeprefix(root) for name in set(loaded_files()) - before if name.startswith(root))
+    return next((name for name in new if "-packages" not in name), None)
