@@ -2,7 +2,8 @@
 'use strict';
 
 const path = require('node:path');
-const { Journal, describe } = require('./journal.cjs');
+const { fromIstanbul } = require('./coverage.cjs');
+const { Journal, describe, isSecond, watches } = require('./journal.cjs');
 
 /**
  * @typedef {import('@jest/reporters').Test} TestFile
@@ -30,6 +31,7 @@ class JestReporter {
   constructor(config, options) {
     this.#config = config;
     this.#options = options;
+    if (isSecond()) return /** @type {any} */ ({});
   }
 
   /** @param {import('@jest/reporters').AggregatedResult} results */
@@ -45,7 +47,7 @@ class JestReporter {
    */
   onTestFileStart({ context }) {
     const { config } = context;
-    if (this.#prepared.has(config) || !/jest-circus/.test(config.testRunner)) return;
+    if (!watches || this.#prepared.has(config) || !/jest-circus/.test(config.testRunner)) return;
     const watched = {
       ...config,
       testRunner: path.join(__dirname, 'jest-runner.cjs'),
@@ -86,7 +88,7 @@ class JestReporter {
     const unfinished = this.#expectedFiles - this.#finishedFiles;
     const finish = () => {
       const { coverageMap } = results;
-      if (coverageMap) this.#journal.guarded(() => this.#journal.coverage(coverageMap));
+      if (coverageMap) this.#journal.guarded(() => this.#journal.coverage(fromIstanbul(coverageMap)));
       this.#journal.end(unfinished > 0 ? `${unfinished} of ${this.#expectedFiles} test files did not run` : undefined);
     };
     // Jest's own reporters add the coverage and print their summary after this one is called.

@@ -12,6 +12,8 @@ const COUNTED = 'has-assertions';
 
 // Set by `assertiva audit`. A run that a test starts must not write there too.
 const { ASSERTIVA_JS_EVENTS: givenFile, ASSERTIVA_JS_ROOT: givenRoot } = process.env;
+const watches = !process.env.ASSERTIVA_JS_OUTCOMES_ONLY;
+const TAKEN = Symbol.for('assertiva.journal');
 
 /**
  * @typedef {'passed' | 'failed' | 'error' | 'skipped' | 'xfailed' | 'xpassed' | 'not-run'} Outcome
@@ -92,11 +94,12 @@ class Journal {
     this.write({ event: 'test', id, path: id }, this.#attempt(id, { outcome: 'error', failure }));
   }
 
-  /** @param {object} map Coverage in istanbul's format. */
-  coverage(map) {
-    const file = this.file.replace(/events\.jsonl$|$/, 'coverage-final.json');
-    fs.writeFileSync(file, JSON.stringify(map));
-    this.write({ event: 'coverage', path: file });
+  /** @param {Iterable<import('./coverage.cjs').Lines>} files */
+  coverage(files) {
+    for (const { path: file, ...lines } of files) {
+      const name = this.relative(file);
+      if (!name.startsWith('../')) this.write({ event: 'coverage', path: name, ...lines });
+    }
   }
 
   /**
@@ -174,4 +177,12 @@ function describe(error) {
   return stack.includes(message) ? stack : `${message}\n${stack}`.trim();
 }
 
-module.exports = { COUNTED, Journal, describe, rootOf };
+/** In an audit, a project that names the bridge in its own configuration has it twice. The second stands aside. */
+function isSecond() {
+  const shared = /** @type {Record<symbol, boolean>} */ (/** @type {unknown} */ (globalThis));
+  const isTaken = shared[TAKEN];
+  shared[TAKEN] ||= Boolean(givenFile);
+  return Boolean(isTaken);
+}
+
+module.exports = { COUNTED, Journal, isAudit: Boolean(givenFile), isSecond, watches, describe, rootOf };

@@ -3,10 +3,15 @@
 
 const path = require('node:path');
 const { fileURLToPath } = require('node:url');
-const { Journal, describe } = require('./journal.cjs');
+const { linesOf } = require('./coverage.cjs');
+const { Journal, describe, isSecond } = require('./journal.cjs');
 
 /** @param {AsyncIterable<{ type: string, data: any }>} source */
 module.exports = async function* report(source) {
+  if (isSecond()) {
+    for await (const _ of source);
+    return;
+  }
   const journal = new Journal('node-test', process.cwd());
   /** @type {string[]} Starts and results come in the order of definition, so this is the way to the current test. */
   const names = [];
@@ -14,7 +19,7 @@ module.exports = async function* report(source) {
     journal.guarded(() => {
       if (type === 'test:start') names.splice(data.nesting, Infinity, data.name);
       else if (type === 'test:pass' || type === 'test:fail') record(journal, data, names, type === 'test:pass');
-      else if (type === 'test:coverage') journal.coverage(asIstanbul(data.summary.files));
+      else if (type === 'test:coverage') journal.coverage(data.summary.files.map(covered));
     });
   }
   process.once('exit', () => journal.end());
@@ -43,12 +48,5 @@ function record(journal, test, names, passed) {
   journal.test({ file, name, line: test.line }, [{ outcome, ms, failure: failure ?? reason }]);
 }
 
-/** @param {{ path: string, lines?: { line: number, count: number }[] }[]} files */
-function asIstanbul(files) {
-  const entries = files.map(({ path: file, lines = [] }) => {
-    const places = lines.map(({ line }) => ({ start: { line, column: 0 }, end: { line, column: null } }));
-    const statements = { statementMap: { ...places }, s: { ...lines.map(({ count }) => count) } };
-    return [file, { path: file, ...statements, branchMap: {}, b: {}, fnMap: {}, f: {} }];
-  });
-  return Object.fromEntries(entries);
-}
+/** @param {any} file */
+const covered = (file) => linesOf(file.path, file.lines ?? [], file.branches ?? []);

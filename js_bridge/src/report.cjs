@@ -16,7 +16,6 @@ function prepareReport(reportDir, eventsDir) {
     fs.writeFileSync(path.join(reportDir, '.gitignore'), '*\n');
   }
   fs.mkdirSync(eventsDir, { recursive: true });
-  fs.rmSync(path.join(eventsDir, 'coverage-final.json'), { force: true });
   for (const name of ['audit.json', 'audit.html']) fs.rmSync(path.join(reportDir, name), { force: true });
 }
 

@@ -1,8 +1,11 @@
 // Vitest's reporter: `reporters: ['default', '@assertiva/bridge/vitest']`.
 import { fileURLToPath } from 'node:url';
-import { COUNTED, Journal, describe, rootOf } from './journal.cjs';
+import { fromIstanbul } from './coverage.cjs';
+import { COUNTED, Journal, describe, isAudit, isSecond, rootOf, watches } from './journal.cjs';
 
 const WATCHED = ['expect', 'node-assert', 'chai-assert'];
+const BUILT_IN =
+  /^(?:default|basic|verbose|dot|json|tap(?:-flat)?|junit|tree|html|blob|agent|minimal|hanging-process|github-actions)$/;
 const SETUP = fileURLToPath(new URL('vitest-setup.mjs', import.meta.url)).replaceAll('\\', '/');
 
 /**
@@ -24,11 +27,13 @@ export default class VitestReporter {
   /** @param {import('./journal.cjs').Options} [options] */
   constructor(options) {
     this.#options = options;
+    if (isSecond()) return /** @type {any} */ ({});
   }
 
   /** @param {any} vitest */
-  onInit(vitest) {
+  async onInit(vitest) {
     this.#vitest = vitest;
+    if (!watches) return;
     for (const project of vitest.projects) {
       const { config } = project;
       config.includeTaskLocation = true;
@@ -38,6 +43,7 @@ export default class VitestReporter {
       config.env = { ...config.env, ASSERTIVA_JS_ROOT: rootOf(vitest.config.root) };
       (project.vite ?? project.server).config.server.fs.allow.push(SETUP);
     }
+    if (isAudit) await restoreReporters(vitest);
   }
 
   onTestRunStart() {
@@ -57,9 +63,9 @@ export default class VitestReporter {
     this.#take(test.task);
   }
 
-  /** @param {object} map */
+  /** @param {import('istanbul-lib-coverage').CoverageMap} map */
   onCoverage(map) {
-    this.#journal?.guarded(() => this.#journal?.coverage(map));
+    this.#journal?.guarded(() => this.#journal?.coverage(fromIstanbul(map)));
   }
 
   /**
@@ -118,6 +124,22 @@ export default class VitestReporter {
     if (seen?.counted || this.#vitest.config.expect?.requireAssertions) markers.push(COUNTED);
     const test = { file: file.filepath, name: names.join(' '), line: task.location?.line, markers, watched: WATCHED };
     journal.test(test, attemptsOf(task, seen?.attempts ?? [], failure));
+  }
+}
+
+/**
+ * `--reporter` replaces the configured reporters. Vitest's own only print, and the project's are put back.
+ * @param {any} vitest
+ */
+async function restoreReporters(vitest) {
+  for (const entry of [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat()) {
+    const [name, options] = [entry].flat();
+    if (typeof name === 'string' && BUILT_IN.test(name)) continue;
+    const load = () => (vitest.import ? vitest.import(name) : vitest.runner.executeId(name));
+    const reporter = typeof name === 'string' ? new (await load()).default(options ?? {}) : name;
+    if (vitest.reporters.includes(reporter)) continue;
+    vitest.reporters.push(reporter);
+    await reporter.onInit?.(vitest);
   }
 }
 

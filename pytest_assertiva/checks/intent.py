@@ -73,7 +73,7 @@ def names_an_adversity(case: Case) -> bool:
 
 
 def names_an_outcome(case: Case) -> bool:
-    return bool(_OUTCOME.search(words(case.function.name)))
+    return bool(_OUTCOME.search(f" {words(case.function.name)}"))
 
 
 def says_misuse_is_the_point(case: Case) -> bool:

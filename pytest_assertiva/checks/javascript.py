@@ -38,7 +38,7 @@ def _loose_checks(case: ScriptCase) -> Iterator[Finding]:
 def _loose_helpers(case: ScriptCase) -> Iterator[Finding]:
     function = case.function
     for call in function.calls:
-        helpers = case.helpers.by_name.get(call.name, []) if call.floating and not call.owner else []
+        helpers = case.support.by_name.get(call.name, []) if call.floating and not call.owner else []
         if helpers and all(_checks_late(helper) for _, helper in helpers):
             goes_on = "await" in "".join(case.store.lines(case.path)[call.end[0] : function.end_line])
             yield case.finding(unawaited(), call.line, "weak" if goes_on or function.parameters else "false-green")

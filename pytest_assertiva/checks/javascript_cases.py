@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 from pytest_assertiva.checks.cases import Case, Flaw, Use
 from pytest_assertiva.checks.intent import says_sameness_is_the_point
@@ -38,7 +39,7 @@ _IN_JAVASCRIPT = {
 
 @dataclass(eq=False, kw_only=True)
 class ScriptCase(Case):
-    helpers: Helpers
+    support: Helpers
     watched: frozenset[str] = frozenset()  # The libraries whose checks the bridge sees in this file.
     traced = False
 
@@ -111,8 +112,8 @@ class ScriptCase(Case):
         adrift = [use.function for use in observed if all(self._function_at(*at) is not function for at in use.route)]
         lines = {call.name: function.line for call in function.calls}
         for name in function.mentions:
-            helpers = [helper for _, helper in self.helpers.reachable([name])]
-            is_hidden = self.helpers.is_hidden(name) and (name in lines or any(c.owner == name for c in function.calls))
+            helpers = [helper for _, helper in self.support.reachable([name])]
+            is_hidden = self.support.is_hidden(name) and (name in lines or any(c.owner == name for c in function.calls))
             is_adrift = any(helper is other for helper in helpers for other in adrift)
             if is_hidden or is_adrift or any(self._is_unseen(check) for helper in helpers for check in helper.checks):
                 for line in [call.line for call in function.calls if call.name == name] or [function.line]:
@@ -121,13 +122,13 @@ class ScriptCase(Case):
             yield Use(self.path, Check("helper", function.line, 0, function.line, "tripwire"), None)
 
     def _hooks(self) -> Iterator[Function]:
-        for other in self.helpers.facts.functions:
+        for other in self.support.facts.functions:
             if other.decorators == ("fixture",) and f"{self.function.owner}::".startswith(other.owner):
                 yield other
 
     def _hook_checks(self, hook: Function) -> bool:
         """Whether a hook checks what the test did, or sets a trap for it, in a way that is not recorded."""
-        helpers = (helper for _, helper in self.helpers.reachable(hook.mentions))
+        helpers = (helper for _, helper in self.support.reachable(hook.mentions))
         checks = [check for function in (hook, *helpers) for check in function.checks]
         if hook.name.startswith("after"):
             return any(map(self._is_unseen, checks))
@@ -138,7 +139,7 @@ class ScriptCase(Case):
         found = {}
         for call in self.function.calls:
             described = Call(path=self.path, line=call.end[0], column=call.end[1], target="source", name=call.name)
-            helpers = self.helpers.by_name.get(call.name) if not call.owner else None
+            helpers = self.support.by_name.get(call.name) if not call.owner else None
             if call.stubbed:
                 described.target = "mock"
             elif helpers:
@@ -147,7 +148,7 @@ class ScriptCase(Case):
             elif call.name == "sleep" or call.owner.partition(".")[0] in ("jest", "vi", "console", "Promise"):
                 continue
             elif not self.uses:
-                described.defined = self.helpers.in_source(call.owner, call.name)
+                described.defined = self.support.in_source(call.owner, call.name)
             found[self.path, call.end] = [described]
         return found
 
@@ -181,7 +182,7 @@ class ScriptCase(Case):
 
     def runner_awaits(self, check: Check) -> bool:
         """Vitest waits for a forgotten `resolves` or `rejects` at the end of the test."""
-        is_vitest = "chai-assert" in self.watched or "vitest" in self.helpers.facts.imports.values()
+        is_vitest = "chai-assert" in self.watched or "vitest" in self.support.facts.imports.values()
         return is_vitest and check.loose_end == "matcher" and check.library == "expect"
 
     def finding(
@@ -212,7 +213,10 @@ def is_script(path: str) -> bool:
 def written_cases(store: FactStore, path: str) -> list[Case]:
     helpers = Helpers(store, path)
     tests = (function for function in helpers.facts.functions if function.title)
-    return [ScriptCase(f"{path}::{function.title}", path, function, store, helpers=helpers) for function in tests]
+    return [
+        ScriptCase(f"{path}::{function.title}", path, function, store, helpers.by_name, support=helpers)
+        for function in tests
+    ]
 
 
 def recorded_cases(store: FactStore, run: Run) -> Iterator[Case]:
@@ -221,6 +225,7 @@ def recorded_cases(store: FactStore, run: Run) -> Iterator[Case]:
     for test in run.tests:
         if is_script(test.path) and test.path in run.files:
             by_path.setdefault(test.path, []).append(test)
+    narrowed = {test.partition("::")[0] for test in run.collection.deselected}
     for path, in_file in by_path.items():
         helpers = Helpers(store, path)
         watched = frozenset(run.files[path].watched)
@@ -228,9 +233,19 @@ def recorded_cases(store: FactStore, run: Run) -> Iterator[Case]:
         for function, tests in tests_by_function(helpers.facts, in_file):
             passed = [test for test in tests if test.outcome == "passed"]
             if passed and all(test.attempts[-1].observed for test in passed):
-                whole = len(passed) == len(tests)
+                whole = len(passed) == len(tests) and not (path in narrowed and COMPUTED in function.decorators)
                 cases.append(
-                    ScriptCase(passed[0].id, path, function, store, tests, whole, helpers=helpers, watched=watched)
+                    ScriptCase(
+                        passed[0].id,
+                        path,
+                        function,
+                        store,
+                        helpers.by_name,
+                        tests,
+                        whole,
+                        support=helpers,
+                        watched=watched,
+                    )
                 )
         # An `expect` from another module is the runner's, if the bridge has seen it.
         uses = (case._observed_use(seen) for case in cases for seen in case.seen)
@@ -244,17 +259,12 @@ def tests_by_function(facts: FileFacts, tests: list[Test]) -> list[tuple[Functio
     """A test is left out if its place and its name disagree, or if it shares a line with another."""
     written = [function for function in facts.functions if function.title]
     by_title = {function.title: function for function in written}
-    crowded = {
-        function.line for function, after in zip(written, written[1:], strict=False) if function.end_line >= after.line
-    }
-    crowded |= {
-        after.line for function, after in zip(written, written[1:], strict=False) if function.end_line >= after.line
-    }
+    crowded = {one.line for pair in pairwise(written) if pair[0].end_line >= pair[1].line for one in pair}
     found: dict[int, tuple[Function, list[Test]]] = {}
     for test in tests:
         name = test.id.partition("::")[2]
         function = facts.function_at(test.line) if test.line else by_title.get(name)
-        if function and function.title and function.line not in crowded:
-            if COMPUTED in function.decorators or function.name in name:
-                found.setdefault(function.line, (function, []))[1].append(test)
+        is_named = function and function.title and (COMPUTED in function.decorators or function.name.strip() in name)
+        if function and is_named and function.line not in crowded:
+            found.setdefault(function.line, (function, []))[1].append(test)
     return list(found.values())

@@ -130,7 +130,8 @@ def _unenforced_exception(case: Case, sound: list[Use]) -> Iterator[Finding]:
         return
     [handler] = handlers
     helps = any(case.target(call.end) == "test" for call in function.calls)
-    is_certain = bool(function.raises) or not any(call.line < function.checks[0].line for call in function.calls)
+    first = (function.checks[0].line, function.checks[0].column)
+    is_certain = bool(function.raises) or not any(call.opens < first for call in function.calls)
     if (
         not helps
         and not is_certain

@@ -167,14 +167,12 @@ class Body:
         self._visit(tried, guards)
         if handler:
             self._catch(tried, js.field(handler, "body"), js.first_line(handler))
-            self._visit(js.field(handler, "body"), (*guards, self._handler(node, tried, handler)))
+            guard = Guard("handler", js.first_line(node), js.lines_of(tried), lines=js.lines_of(handler))
+            self._visit(js.field(handler, "body"), (*guards, guard))
         if final := node.child_by_field_name("finalizer"):
             exits, self._exits = self._exits, []
             self._children(final, guards)
             self._exits = exits
-
-    def _handler(self, node: Node, tried: Node, handler: Node) -> Guard:
-        return Guard("handler", js.first_line(node), js.lines_of(tried), lines=js.lines_of(handler))
 
     def _catch(self, tried: Node, handler: Node, line: int) -> None:
         action = catch_action(tried, handler, self._names, in_test=bool(self._function.title))
@@ -186,38 +184,35 @@ class Body:
         call = given.parent if given and given.type == "arguments" else given
         call = call if call and call.type in ("call_expression", "new_expression") else None
         name = js.last_name(call) if call else ""
-        lines = js.lines_of(node)
+        guard = self._guard_of(node, call, name)
         outer = self._scope, self._exits, self._loose, self._signals
         self._exits = list(self._exits)
-        if call and (name == "catch" or (name == "then" and js.arguments(call)[1:2] == [node])):
-            guard = self._handler(
-                call, js.field(js.callee(call), "object") if js.callee(call).type == "member_expression" else call, node
-            )
-            guard = replace(guard, alternatives=js.lines_of(js.arguments(call)[0])) if name == "then" else guard
-        elif call and name in _LOOPING:
-            guard = Guard("loop", js.first_line(call), lines=lines)
-        elif (
-            call
-            and name in ("expect", "throws", "rejects")
-            and re.search(r"[tT]hrow|reject", text_of(statement_of(call)))
-        ):
-            guard = Guard("expects", js.first_line(call), lines=lines)
-        else:
-            own_name = self._name_of(node)
-            guard = Guard("callback", lines[0], name=own_name, lines=lines, environmental=name in ("skip", "todo"))
-            if not call or not (name in CHAINING or name in _WAITING or js.callee(call) == node):
-                uses = sum(part.type in js.NAMES and text_of(part) == own_name for part in self._names.nodes)
-                self._function.scopes.append(Scope(own_name, lines, unused=bool(own_name) and uses == 1))
-                self._scope = lines[0]
-        if guard.kind == "expects":
-            self._function.scopes.append(Scope("", lines))
-            self._scope = lines[0]
+        # A failure in most functions goes to whoever calls them, and not to the code around them.
+        is_inline = call and (guard.kind == "loop" or name in CHAINING or name in _WAITING or js.callee(call) == node)
+        if not is_inline:
+            uses = sum(part.type in js.NAMES and text_of(part) == guard.name for part in self._names.nodes)
+            self._function.scopes.append(Scope(guard.name, js.lines_of(node), unused=uses == 1))
+            self._scope = js.first_line(node)
         if call:
             self._note_loose_end(node, call, name)
-            if name == "Promise":
-                self._signals = self._signals | set(js.parameters(node))
+        if name == "Promise":
+            self._signals = self._signals | set(js.parameters(node))
         self._visit(js.field(node, "body"), (*guards, guard))
         self._scope, self._exits, self._loose, self._signals = outer
+
+    def _guard_of(self, function: Node, call: Node | None, name: str) -> Guard:
+        steps = js.statements(function) or [function]
+        lines = js.first_line(steps[0]), js.lines_of(steps[-1])[1]
+        if call is None:
+            return Guard("callback", js.first_line(function), name=self._name_of(function), lines=lines)
+        if name == "catch" or (name == "then" and js.arguments(call)[1:2] == [function]):
+            before = js.arguments(call)[0] if name == "then" else js.callee(call)
+            return Guard("handler", js.first_line(call), js.lines_of(before), lines=lines)
+        if name in _LOOPING:
+            return Guard("loop", js.first_line(call), lines=lines)
+        if name in ("expect", "throws", "rejects") and re.search(r"[tT]hrow|reject", text_of(statement_of(call))):
+            return Guard("expects", js.first_line(call))
+        return Guard("callback", js.first_line(function), lines=lines, environmental=name in ("skip", "todo"))
 
     def _name_of(self, function: Node) -> str:
         parent = js.holder(function)
@@ -228,7 +223,11 @@ class Body:
     def _note_loose_end(self, function: Node, call: Node, name: str) -> None:
         if self._loose or not is_dropped(call) or not self._signals.isdisjoint(js.names_in(statement_of(call))):
             return
-        if name in CHAINING or name in ("waitFor", "waitUntil") or (js.is_async(function) and (name in _LOOPING or js.callee(call) == function)):
+        if (
+            name in CHAINING
+            or name in ("waitFor", "waitUntil")
+            or (js.is_async(function) and (name in _LOOPING or js.callee(call) == function))
+        ):
             self._loose = self._loose_end(call, "chain")
 
     def _loose_end(self, node: Node, kind: LooseEnd) -> LooseEnd:

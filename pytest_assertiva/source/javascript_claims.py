@@ -180,7 +180,7 @@ def _describe_value(check: Check, claim: Claim, names: Names) -> None:
             check.always = "constant"
         return
     check.always = _certainty(claim, subject, check.form, names)
-    if claim.matcher in _EQUALITY and len(claim.values) == 1 and not claim.negated:
+    if claim.matcher in (*_EQUALITY, "toBeCloseTo") and claim.values and not claim.negated:
         _describe_sides(check, claim.subject, claim.values[0], claim.matcher == "toBe", names)
     _describe_stub(check, claim, subject, names)
     check.reads_stub = check.reads_stub or _is_own_call(claim, names)

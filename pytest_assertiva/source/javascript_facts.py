@@ -187,7 +187,10 @@ class _Reader:
             function.parameters = tuple(js.parameters(code))
             function.empty = not js.statements(code)
             function.lazy = js.is_async(code)
-        Body(function, Names(code, self.module, setting.stubs), self._in_browser).read(code)
+        names = Names(code, self.module, setting.stubs)
+        Body(function, names, self._in_browser).read(code)
+        function.gives = any(node.type == "return_statement" and js.parts(node) for node in js.own_nodes(code))
+        function.peeks = "console" in function.mentions or names.has_unused_value
         function.rejects = (
             bool(function.checks)
             and all(check.kind == "throw" for check in function.checks)

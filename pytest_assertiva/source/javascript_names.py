@@ -98,6 +98,11 @@ class Names:
         self.own_stubs = Stubs(self.nodes)
         self._stubs = [self.own_stubs, *around]
 
+    @property
+    def has_unused_value(self) -> bool:
+        uses = Counter(text_of(node) for node in self.nodes if node.type in js.NAMES)
+        return any(uses[name] == 1 and not name.startswith("_") for name in self.values)
+
     def resolve(self, node: Node) -> Node:
         """The expression that a name was given, if it is assigned only once. `await` is left out."""
         for _ in range(_DEPTH_LIMIT):

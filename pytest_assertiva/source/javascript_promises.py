@@ -71,7 +71,9 @@ def catch_action(tried: Node, handler: Node, names: Names, in_test: bool) -> Lit
 def _leaves(tried: Node) -> bool:
     """Whether a block signals its success, as a retry does. A failure is then noticed by what does not happen."""
     for node in walk(tried):
-        if node.type == "break_statement" or (js.called(node) in ("done", "resolve") and js.root_name(node) != "Promise"):
+        if node.type == "break_statement" or (
+            js.called(node) in ("done", "resolve") and js.root_name(node) != "Promise"
+        ):
             return True
     return tried.type == "statement_block" and any(node.type == "return_statement" for node in js.parts(tried))
 

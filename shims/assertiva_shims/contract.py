@@ -119,6 +119,10 @@ class Runner:
         """The same events without attempts: the tests that would run."""
         raise Blocked(say("{runner} cannot list its tests without running them.", runner=self.name))
 
+    def related(self, job: Job, paths: Sequence[str]) -> Sequence[str] | None:
+        """The test files that import these files, directly or not. None if the runner cannot tell."""
+        return None
+
     def command(self, tests: Sequence[str]) -> Sequence[str]:
         """What a user would type in the component's folder to run these tests."""
         return [self.name, *tests]

@@ -1,0 +1,78 @@
+import pytest
+from node_projects import audit, manifest, outcomes, rules, with_packages
+from script_cases import FALSE_GREENS, SOUND, SOURCE, SUPPORT, suite_for
+
+FOCUSED = """
+test.only('is looked at', () => expect([1]).toHaveLength(Number('1')));
+test('is silenced', () => expect([1]).toHaveLength(Number('2')));
+test.skip('is switched off', () => {});
+"""
+FORGOTTEN = """
+const { Cart } = require('../src/shop');
+test('forgets to wait', () => {
+  expect(new Cart().pay('visa')).resolves.toBe(0);
+});
+"""
+COMMANDS = {"jest": "jest -i", "vi": "vitest --globals --allowOnly"}
+
+
+def files_for(mocker):
+    return {
+        "package.json": manifest(COMMANDS[mocker]),
+        "src/shop.js": SOURCE,
+        "test/support.js": SUPPORT,
+        "test/shop.test.js": suite_for(mocker),
+        "test/focused.test.js": FOCUSED,
+        "test/forgotten.test.js": FORGOTTEN,
+    }
+
+
+@pytest.fixture(scope="module")
+def reports(make_project):
+    return {mocker: audit(with_packages(make_project(files_for(mocker))), "--execute") for mocker in COMMANDS}
+
+
+# Each test here looks at every case, so that one worker makes the runs.
+def test_each_runner_gives_every_verdict(reports):
+    expected = {name: rule for rule, name, _ in FALSE_GREENS}
+    expected |= {"finds none under 0": "assertion-never-ran", "is silenced": "stray-only"}
+    for mocker, report in reports.items():
+        assert report["incomplete"] == []
+        assert set(outcomes(report).values()) == {"passed", "skipped"}
+        found = rules(report, "false-green")
+        # Vitest waits for the forgotten promise by itself.
+        forgotten = rules(report, "weak" if mocker == "vi" else "false-green")["forgets to wait"]
+        assert forgotten == {"unawaited-assertion"}
+        found.pop("forgets to wait", None)
+        assert found == {name: {rule} for name, rule in expected.items()}
+        assert not any("pytest" in finding["fix"] for finding in report["findings"])
+
+
+def test_reading_alone_accuses_no_sound_test(make_project):
+    report = audit(make_project(files_for("jest")))
+    found = rules(report, "false-green")
+    assert found.keys().isdisjoint(name for name, _ in SOUND)
+    assert {finding["provenance"] for finding in report["findings"] if finding["test"]} == {"inferred"}
+    assert set().union(*found.values()) >= {
+        *("no-check", "never-evaluated", "always-true", "self-comparison", "mock-echo", "subject-patched"),
+        *("swallowed-failure", "optional-exception", "unawaited-assertion", "stray-only"),
+    }
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("expect(", "/* é 🙂 */ expect(").encode(),
+    ],
+    ids=["crlf", "bom", "wide characters"],
+)
+def test_a_file_reads_the_same_however_it_was_saved(saved):
+    from pytest_assertiva.source.javascript_facts import read_facts
+
+    def outline(text):
+        functions = read_facts(text, "shop.test.js").functions
+        return [(one.title, one.line, [(check.line, check.always) for check in one.checks]) for one in functions]
+
+    assert outline(saved(suite_for("jest")).decode()) == outline(suite_for("jest"))
