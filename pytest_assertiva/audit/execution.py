@@ -5,10 +5,8 @@ from dataclasses import replace
 
 from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.evidence.history import remember
 from pytest_assertiva.evidence.run import Run
-from pytest_assertiva.evidence.sections import Section
-from pytest_assertiva.wording import say
+from pytest_assertiva.remembering import remember
 from pytest_assertiva.workspace.lab import Execution
 
 
@@ -33,5 +31,4 @@ def execute(audit: Audit) -> None:
 
 def keep_history(audit: Audit) -> None:
     if audit.execution and audit.execution.run.tests:
-        notes = remember(audit.root, audit.execution.run, audit.report)
-        audit.report.sections += [Section(title=say("History"), summary=note) for note in notes]
+        remember(audit.root, audit.execution.run, audit.report, audit.settings)

@@ -32,7 +32,9 @@ def describe(audit: Audit) -> None:
     if len(report.components) > 1:
         report.sections.insert(0, _components(report.components))
     report.sections += [*_unknowns(audit), *(_output(part) for part in parts.values() if _needs_output(part))]
-    if audit.execution and audit.execution.parts and audit.lab.withheld:
+    if parts and audit.lab.provisioned:
+        report.environment["provisioned"] = "; ".join(audit.lab.provisioned)
+    if parts and audit.lab.withheld:
         report.environment["variables withheld"] = ", ".join(audit.lab.withheld)
         if report.status != "PASS":
             hint = say("If the tests need one of these variables, add --pass-env NAME.")

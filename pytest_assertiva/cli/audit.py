@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fail-on",
         action="append",
         metavar="WHAT",
-        help="exit with 1 on: failures, false-green, weak, gap, note, survivors or new; add inferred to count those too",
+        help="exit with 1 on: failures, false-green, weak, gap, note, survivors or new; inferred counts those too",
     )
     depth.add_argument("--only", action="append", metavar="TEST", help="run only this test, file or folder; repeatable")
     depth.add_argument("--assessment", type=Path, metavar="FILE", help="attach a reviewer's word to the last audit")

@@ -26,6 +26,17 @@ def with_paths_under(event: dict[str, Any], folder: str) -> dict[str, Any]:
         event[name] = {moved(path): lines for path, lines in event[name].items()}
     for name in event.keys() & {"whole_files", "skipped_files"}:
         event[name] = [moved(path) for path in event[name]]
+    if "uses" in event:
+        event["uses"] = [
+            (kind, place if kind == "spawn" else f"{folder}/{place}", path and moved(path), line, library)
+            for kind, place, path, line, library in event["uses"]
+        ]
+    if event.get("crash"):
+        frames = [(moved(path), line, name) for path, line, name in event["crash"].get("frames", ())]
+        event["crash"] = event["crash"] | {"frames": frames}
+    if event.get("event") == "shared":
+        shared = event["fixtures"].items()
+        event["fixtures"] = {name: {moved(path): lines for path, lines in reach.items()} for name, reach in shared}
     if "effects" in event:
         parts = (effect.partition(":") for effect in event["effects"])
         event["effects"] = [

@@ -85,7 +85,12 @@ class Execution:
 def open_lab(root: Path, settings: Settings, setup: Setup) -> Iterator["Lab"]:
     """Every copy, process and server of the lab is gone when it closes, however that happens."""
     with scratch_folder() as scratch, contextlib.ExitStack() as cleanup:
-        yield Lab(root.resolve(), settings, setup, scratch, cleanup)
+        lab = Lab(root.resolve(), settings, setup, scratch, cleanup)
+        if setup.provision or lab.consent.provision:
+            from pytest_assertiva.workspace.provision.plan import provision
+
+            provision(lab)
+        yield lab
 
 
 class Lab:
@@ -105,6 +110,9 @@ class Lab:
         self.components = find_components(root, setup.runner or settings.runner)
         self.pythons: dict[str, str] = {}
         """Provisioned interpreters, by their component's path."""
+        self.provisioned: list[str] = []
+        self.unprovided: dict[Component, str] = {}
+        """Why provisioning failed for a component."""
         self.shared = scratch / "shared"
         self.shared.mkdir()
         self.snapshot = scratch / "snapshot"
@@ -198,6 +206,8 @@ class ProjectCopy:
         runner, blocked, started = component.runner, None, time.time()
         run = Run()
         try:
+            if component in self.lab.unprovided:
+                raise Blocked(self.lab.unprovided[component])
             with rare_collections():
                 events = [*self._translated(runner.list(job) if listing else runner.run(job), component)]
                 run = build_run(events)

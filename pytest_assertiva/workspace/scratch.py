@@ -11,9 +11,9 @@ from pytest_assertiva.workspace import janitor
 
 
 @contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(parent: str | None = None) -> Iterator[Path]:
     """Give each child process `marked(folder)` in its environment."""
-    folder = Path(tempfile.mkdtemp(prefix="assertiva-")).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="assertiva-", dir=parent)).resolve()
     watcher = subprocess.Popen(
         [sys.executable, "-P", janitor.__file__, str(folder)],
         stdin=subprocess.PIPE,

@@ -22,6 +22,7 @@ _SECRET_NAME = re.compile(
 )
 # These are not secret in themselves, but lead to an account or a server.
 _ACCESS_NAME = re.compile(r"^(?:AWS|AZURE|ARM|GOOGLE|GCLOUD|CLOUDSDK|VAULT|SSH|GPG|MYSQL)_|^PG[A-Z]+$|^KUBECONFIG$")
+_PUBLIC = re.compile(r"(?:CA_BUNDLE|CA_CERTS(?:_FILE)?|_CAINFO|INTEGRITY_KEYS|PUBLIC_KEY)$")
 _SERVER = re.compile(r"^(?:jdbc:|(?:postgres|mysql|mariadb|mssql|mongodb|redis|amqp|smtp|oracle)[\w+]*://)", re.I)
 _SECRET_TEXT = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?"
@@ -50,7 +51,7 @@ def scrub(environment: Mapping[str, str], let_through: Iterable[str]) -> tuple[d
     patterns = list(let_through)
     kept, withheld = {}, []
     for name, value in environment.items():
-        if any(fnmatchcase(name, pattern) for pattern in patterns):
+        if _PUBLIC.search(name) or any(fnmatchcase(name, pattern) for pattern in patterns):
             kept[name] = value
         elif is_secret(name, value) or _ACCESS_NAME.search(name.upper()) or _SERVER.match(value):
             withheld.append(name)
@@ -64,7 +65,7 @@ class Redactor:
 
     def __init__(self, *environments: Mapping[str, str]) -> None:
         pairs = [pair for environment in environments for pair in environment.items()]
-        values = {value for name, value in pairs if _SECRET_NAME.search(name.upper())}
+        values = {value for name, value in pairs if _SECRET_NAME.search(name.upper()) and not _PUBLIC.search(name)}
         values |= {m[0][len(m[1]) :] for _, value in pairs for m in _SECRET_AFTER.finditer(value) if m[1]}
         # As a failure shows a value: line by line, or escaped.
         forms = {form for v in values for form in (v, *v.splitlines(), repr(v)[1:-1], json.dumps(v)[1:-1])}
