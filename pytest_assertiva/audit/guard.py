@@ -1,10 +1,14 @@
 """An audit's two promises: the project is left as it was, and no secret reaches the report."""
 
+from typing import TypeVar
+
 from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.evidence.sections import Headline, NextStep
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.secrets import Redactor
+
+AnyReport = TypeVar("AnyReport", bound=Report)
 
 _MOST_NAMED = 20
 
@@ -21,8 +25,8 @@ def note_changes(audit: Audit, changed: list[str]) -> None:
         report.next_step = NextStep(text=step)
 
 
-def without_secrets(report: Report, redactor: Redactor) -> Report:
+def without_secrets(report: AnyReport, redactor: Redactor) -> AnyReport:
     """A secret can also come in by a test's id, an address or a mutant's failure."""
     if not redactor.has_telling_values or not redactor.is_in(report.model_dump_json()):
         return report
-    return Report.model_validate(redactor.everywhere(report.model_dump()))
+    return report.model_validate(redactor.everywhere(report.model_dump()))

@@ -10,6 +10,7 @@ from pytest_assertiva.errors import ExitStatus, Refusal
 
 _COMMANDS = {
     "audit": "a read-only audit of any project",
+    "verify": "one verdict on a change: are its tests evidence for it?",
     "merge": "one report from shards and from bridges",
 }
 _EXIT_STATUSES = """exit status:

@@ -1,0 +1,43 @@
+"""Are this change's tests evidence for it? Runs old and new tests on old and new code, in disposable copies.
+
+examples:
+  assertiva verify                           uncommitted work, or if there is none, this branch
+  assertiva verify --base origin/main        everything since the branch left main
+  assertiva verify --staged                  what the next commit would hold
+  assertiva verify --mutate --strict         also fail if a changed line can break unnoticed
+"""
+
+import argparse
+from pathlib import Path
+
+from pytest_assertiva.cli.output import add_output_options, deliver, report_folder
+from pytest_assertiva.cli.running import add_running_options, setup_of
+from pytest_assertiva.errors import ExitStatus, Refusal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", nargs="?", type=Path, help="the project (default: the one that this folder is in)")
+    parser.add_argument("--base", metavar="REF", help="the change is everything since the merge base with REF")
+    parser.add_argument("--staged", action="store_true", help="leave out what is not staged")
+    parser.add_argument("--mutate", action="store_true", help="also mutation-test the changed lines")
+    parser.add_argument("--strict", action="store_true", help="exit with 1 also if something is unproven")
+    add_running_options(parser)
+    add_output_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from pytest_assertiva.settings import load_settings
+    from pytest_assertiva.verify.change import project_around, read_change
+    from pytest_assertiva.verify.verdict import Demands, verify
+
+    root = arguments.path.expanduser().resolve() if arguments.path else project_around(Path.cwd().resolve())
+    if not root.is_dir():
+        raise Refusal(f"{arguments.path} is not a folder. Name the project's top folder, and a revision with --base.")
+    outputs = (report_folder(arguments, root), arguments.markdown, arguments.sarif, arguments.ctrf)
+    own_files = [path.resolve() for path in outputs if path and not root.is_relative_to(path.resolve())]
+    change = read_change(root, arguments.base, arguments.staged, own_files)
+    report = verify(change, load_settings(root), setup_of(arguments), Demands(arguments.strict, arguments.mutate))
+    status = deliver(report, arguments, root, "verify")
+    if report.changed_files:
+        return ExitStatus.PROJECT_CHANGED
+    return status if status or report.complete else ExitStatus.UNANSWERED

@@ -1,0 +1,1 @@
+"""Whether the tests in a change are evidence for it."""

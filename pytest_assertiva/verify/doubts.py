@@ -1,0 +1,115 @@
+"""What a change leaves unproven. None of it fails the command without `--strict`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from pytest_assertiva.evidence.report import Finding
+from pytest_assertiva.verify.change import SNAPSHOT
+from pytest_assertiva.verify.examination import Examination
+from pytest_assertiva.verify.new_tests import NOT_THE_PRODUCT
+from pytest_assertiva.wording import say
+
+_EXAMPLES = (".env.example", ".env.sample", ".env.template")
+_KEY = r"([A-Z][A-Z0-9_]*)"
+_READS_KEY = re.compile(
+    rf"""\b(?:environ(?:\.get|\.pop)?|[gG]etenv|LookupEnv|env::var|env\.get|ENV(?:\.fetch)?|_ENV|process\.env)
+    \s*[(\[]\s*["']{_KEY}["'](?!\]\s*=[^=]) | \b(?:process|import\.meta)\.env\.{_KEY}\b(?!\s*=[^=])""",
+    re.VERBOSE,
+)
+_OF_THE_SYSTEM = re.compile(
+    r"(?:PATH|HOME|USER(?:NAME|PROFILE)?|LANG|LC_\w+|TERM|SHELL|PWD|TE?MP(?:DIR)?|TZ|CI|NO_COLOR|COLUMNS|EDITOR|PAGER"
+    r"|(?:LOCAL)?APPDATA|XDG_\w+|NODE_ENV|VIRTUAL_ENV|PYTHON\w+|GITHUB_\w+|HOSTNAME)$"
+)
+
+
+def doubts(found: Examination) -> Iterator[Finding]:
+    yield from _unreached(found)
+    yield from (flaw for flaw in found.flaws if flaw.level == "false-green")
+    yield from _lone_snapshots(found)
+    yield from _undeclared_keys(found)
+    for path, line, name in found.evidence.inline:
+        yield Finding(
+            rule="unexamined",
+            level="gap",
+            provenance="unknown",
+            test=f"{path}::{name}",
+            path=path,
+            line=line,
+            message=say("This test lives in the file that it tests, so it cannot be run on that file's old code."),
+            fix=say("Move it to a test file if it is the evidence for the change."),
+        )
+    for path in found.change.submodules:
+        message = say("This submodule changed. Its old code was not examined.")
+        yield Finding(rule="unexamined", level="gap", provenance="unknown", path=path, line=1, message=message)
+
+
+def _unreached(found: Examination) -> Iterator[Finding]:
+    files = found.suite.files
+    attempts = [attempt for test in found.suite.tests for attempt in test.attempts]
+    spawns = any(not {"spawn", "fork"}.isdisjoint(attempt.effects) for attempt in attempts)
+    measured = {PurePosixPath(path).suffix for path, file in files.items() if file.measured and file.reached != "0"}
+    for function in found.code.functions:
+        file = files.get(function.path)
+        if PurePosixPath(function.path).suffix not in measured or NOT_THE_PRODUCT.search(function.path):
+            continue
+        reached = int(file.reached, 16) if file else 0
+        if (file is None or file.measured) and not any(reached >> line & 1 for line in function.body):
+            yield Finding(
+                rule="changed-unreached",
+                level="gap",
+                provenance="inferred" if spawns else "observed",
+                path=function.path,
+                line=function.line,
+                message=say("`{name}` changed, and no test reaches it.", name=function.name),
+                fix=say("Add a test that calls it."),
+            )
+
+
+def _lone_snapshots(found: Examination) -> Iterator[Finding]:
+    change = found.change
+    others = (file for file in change.on("code") if not file.is_program and not file.path.endswith((".md", ".rst")))
+    if found.code.meaningful or any(others):
+        return
+    edited = {PurePosixPath(test.case.path).name.partition(".")[0] for test in found.evidence.tests if test.is_claim}
+    for file in change.on("test"):
+        is_explained = not edited.isdisjoint(re.split(r"[/.]", file.path))
+        if not (SNAPSHOT.search(file.path) and file.old and file.new) or is_explained:
+            continue
+        if not set(file.old.data.splitlines()) <= set(file.new.data.splitlines()):
+            yield Finding(
+                rule="snapshot-without-change",
+                level="gap",
+                path=file.path,
+                line=1,
+                message=say("This snapshot was updated, although no code changed."),
+                fix=say("Find out why the output differs, and say so in the change."),
+            )
+
+
+def _undeclared_keys(found: Examination) -> Iterator[Finding]:
+    for file in found.code.files:
+        folders = PurePosixPath(file.path).parents
+        examples = [path for folder in folders for name in _EXAMPLES if (path := found.root / folder / name).is_file()]
+        # An example that is a link may lead to the real thing.
+        examples = [example for example in examples if example.resolve().name in _EXAMPLES]
+        if not examples:
+            continue
+        text = "\n".join(example.read_text(encoding="utf-8-sig", errors="replace") for example in examples)
+        known = set(re.findall(r"^[\s#]*(?:export\s+)?(\w+)\s*(?:[=:]|$)", text, re.MULTILINE))
+        known |= {read[1] or read[2] for read in _READS_KEY.finditer(file.before.text)}
+        for read in _READS_KEY.finditer(file.after.text):
+            key, line = read[1] or read[2], file.after.text.count("\n", 0, read.start()) + 1
+            is_code = key in file.after.words or f'"{key}' in file.after.words
+            if is_code and key not in known and not _OF_THE_SYSTEM.match(key):
+                known.add(key)
+                example = examples[0].relative_to(found.root).as_posix()
+                yield Finding(
+                    rule="undeclared-env-key",
+                    level="gap",
+                    provenance="inferred",
+                    path=file.path,
+                    line=line,
+                    message=say("The change reads `{key}`, which `{example}` lacks.", key=key, example=example),
+                    fix=say("Add the key to the example."),
+                )

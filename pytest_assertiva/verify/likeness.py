@@ -1,0 +1,133 @@
+"""Whether a new test speaks of the same thing as an old one."""
+
+import difflib
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.verify.outline import Statement, Tokens, is_literal, is_name
+from pytest_assertiva.verify.rows import have_same_inputs, is_numbered, row_of
+from pytest_assertiva.verify.test_change import Case
+
+_FILLER = frozenset({"test", "tests", "it", "a", "an", "the", "is", "are", "should", "of", "to", "for", "with", "when"})
+
+
+class Stimulus(NamedTuple):
+    """What a test does to the code before it checks."""
+
+    calls: frozenset[str]
+    inputs: frozenset[str]
+
+
+def split_arguments(tokens: Tokens, subjects: frozenset[str]) -> tuple[Tokens, Tokens]:
+    """What lies outside the arguments of calls to the code under test, and what lies inside."""
+    outside: list[str] = []
+    inside: list[str] = []
+    depth = 0
+    for previous, token in zip(("", *tokens), tokens, strict=False):
+        if depth:
+            depth += (token == "(") - (token == ")")
+            (inside if depth else outside).append(token)
+        else:
+            depth = token == "(" and previous in subjects
+            outside.append(token)
+    return tuple(outside), tuple(inside)
+
+
+def body_of(case: Case) -> list[Statement]:
+    """Without decorators and the heading, unless the whole test is on that line."""
+    inner = [statement for statement in case.statements if statement.line > case.line]
+    return inner or case.statements[-1:]
+
+
+def stimulus_of(case: Case, subjects: frozenset[str], line: int | None = None) -> Stimulus:
+    """For the check at `line`, or else for all of them."""
+    statements = body_of(case)
+    at = next((n for n, statement in enumerate(statements) if line and statement.line <= line <= statement.end), None)
+    if at is not None:
+        end = at + 1
+        while end < len(statements) and statements[end].indent > statements[at].indent:
+            end += 1
+        statements = [*(s for s in statements[:at] if not s.is_check), *statements[at:end]]
+    variables = {statement.assigned for statement in statements}
+    calls: set[str] = set()
+    inputs: set[str] = set()
+    for statement in statements:
+        tokens, inside = statement.tokens, split_arguments(statement.tokens, subjects)[1]
+        calls |= subjects.intersection(tokens) - variables
+        inputs |= {token for token in (inside if statement.is_check else tokens) if is_literal(token)}
+        inputs |= {token for token in inside if is_name(token) and token.isupper()}
+    return Stimulus(frozenset(calls), frozenset(token.removeprefix('"') for token in inputs))
+
+
+def restates(old: Case, test: Test, line: int | None, new: Case, red: Test, subjects: frozenset[str]) -> bool:
+    """Whether `red` does to the code what `test` did at the line where it now fails."""
+    old_row, new_row = row_of(test, old), row_of(red, new)
+    wanted = stimulus_of(old, subjects, line)
+    if old_row and new_row:
+        is_near = not wanted.calls or wanted.calls & stimulus_of(new, subjects).calls
+        return bool(is_near) and not is_numbered(old_row, old) and have_same_inputs(old_row, new_row)
+    inputs = wanted.inputs | set(old_row[: math.ceil(len(old_row) / 2)])
+    table = {t.removeprefix('"') for s in new.statements if s.line <= new.line for t in s.tokens if is_literal(t)}
+    extra = (
+        table if is_numbered(new_row, new) else {*new_row, "-".join(new_row[:-1]), *(v for v in table if v in red.id)}
+    )
+    for check in [statement.line for statement in body_of(new) if statement.is_check] or [None]:
+        given = stimulus_of(new, subjects, check)
+        if inputs and inputs <= given.inputs | extra and (wanted.calls & given.calls or not wanted.calls):
+            # A test that does much more is about something else.
+            if len(given.inputs - inputs) <= len(inputs) / 2 and len(given.calls - wanted.calls) <= 1:
+                return True
+        elif not inputs and wanted.calls and given == wanted:
+            return True
+    return False
+
+
+def name_likeness(old: Case, new: Case, subjects: frozenset[str]) -> float:
+    """The share of their names' words that they have in common, apart from those that name the code under test."""
+    shared = (
+        subjects & set().union(*(s.tokens for s in old.statements)) & set().union(*(s.tokens for s in new.statements))
+    )
+    plain = _FILLER.union(*map(_words, shared))
+    one, other = _words(old.short_name) - plain, _words(new.short_name) - plain
+    return len(one & other) / len(one | other) if one | other else 1.0
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower().removesuffix("s") or word for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", name)} - {"i"}
+
+
+def takes_place_of(old: str, old_order: Sequence[str], new: str, new_order: Sequence[str]) -> bool:
+    """Whether both follow the same survivor, in two versions of a list."""
+
+    def survivor_before(name: str, order: Sequence[str], other: Sequence[str]) -> str | None:
+        kept = set(other)
+        return next((earlier for earlier in reversed(order[: order.index(name)]) if earlier in kept), None)
+
+    if old not in old_order or new not in new_order:
+        return False
+    return survivor_before(old, old_order, new_order) == survivor_before(new, new_order, old_order)
+
+
+def are_alike(one: list[str], other: list[str]) -> bool:
+    shares_a_value = any(mine == theirs for mine, theirs in zip(one, other, strict=False))
+    return shares_a_value or difflib.SequenceMatcher(None, " ".join(one), " ".join(other)).ratio() >= 0.7
+
+
+def follows_the_code(old: Iterable[str], new: Iterable[str], literals: tuple[set[str], set[str]]) -> bool:
+    """A value of the code was replaced, and the test's input went from the one to the other, or from beside it."""
+    old, new = set(old), set(new)
+    gone, come = ({value for token in side for value in _near(token)} for side in literals)
+    return not gone.isdisjoint(old - new) and not come.isdisjoint(new - old)
+
+
+def _near(token: str) -> Iterator[str]:
+    if token[0] == '"':
+        yield token[1:]
+    elif (digits := token.replace("_", "")).isdecimal() and len(digits) < 30:
+        # 0, 1 and 2 are in too much code to mean anything.
+        yield from (str(int(digits) + step) for step in (-1, 0, 1) if int(digits) > 2)
+    elif token[0].isdigit():
+        yield token

@@ -1,0 +1,97 @@
+"""Settles tests that cannot run on the old code: do they object when the new lines are broken?"""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from pytest_assertiva.errors import Refusal
+from pytest_assertiva.evidence.failures import RED
+from pytest_assertiva.evidence.mutants import Mutant
+from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.mutation.catalog import Module, catalog
+from pytest_assertiva.verify.cells import Cells, file_of
+from pytest_assertiva.verify.change import ChangedFile
+from pytest_assertiva.verify.code_change import CodeChange
+from pytest_assertiva.verify.failures import objected
+
+MOST_BREAKS = 24
+# A test that only looks for some result notices these, so they come last.
+_BLUNT = frozenset({"body", "return", "statement", "argument", "decorator"})
+
+
+@dataclass(frozen=True)
+class Break:
+    mutant: Mutant
+    data: bytes
+    line: int
+    """The line that has run if the mutant has."""
+
+
+@dataclass(frozen=True)
+class Settlement:
+    verdict: Literal["objected", "noticed", "blind", "untried"]
+    """`noticed`: a test only crashed, or missed a result altogether."""
+    tried: int = 0
+    exhausted: bool = False
+    mutant: Mutant | None = None
+    test: str = ""
+
+
+def settle(cells: Cells, code: CodeChange, tests: list[Test]) -> Settlement:
+    """Stops at the first break that a test objects to, which for a real test is one of the first."""
+    breaks = _in_order(code, cells, tests)
+    noticed: tuple[Mutant, str] | None = None
+    tried, wanted = 0, {test.id for test in tests}
+    for broken in breaks[:MOST_BREAKS]:
+        cell = cells.run("new", "new", map(file_of, tests), {broken.mutant.path: broken.data})
+        results = [result for result in cell.run.tests if result.id in wanted and result.outcome != "not-run"]
+        tried += bool(results)
+        for result in (result for result in results if result.outcome in RED):
+            if objected(result) and broken.mutant.operator not in _BLUNT:
+                return Settlement("objected", tried, mutant=broken.mutant, test=result.id)
+            noticed = noticed or (broken.mutant, result.id)
+        if noticed and broken.mutant.operator in _BLUNT:
+            break
+    if noticed:
+        return Settlement("noticed", tried, mutant=noticed[0], test=noticed[1])
+    return Settlement("blind" if tried else "untried", tried, exhausted=len(breaks) <= MOST_BREAKS)
+
+
+def _in_order(code: CodeChange, cells: Cells, tests: list[Test]) -> list[Break]:
+    """Those that the tests run, taken from each function in turn."""
+    attempts = [attempt for test in tests for attempt in test.attempts]
+    is_seen = all(attempt.reach and {"spawn", "fork"}.isdisjoint(attempt.effects) for attempt in attempts)
+    groups: dict[tuple[str, str | None], list[Break]] = {}
+    for file in code.meaningful:
+        ran = {line for attempt in attempts for line in attempt.lines(file.path)}
+        named = {word for test in tests for word in _words_of(cells, test)}
+        for broken in _breaks(file, code.new_lines.get(file.path, set()), cells):
+            # What runs at import is in no test's reach.
+            statement = next((s for s in file.after.loose if s.line <= broken.line <= s.end), None)
+            is_constant = statement is not None and (bool(ran) or statement.assigned in named)
+            if not is_seen or broken.line in ran or is_constant:
+                groups.setdefault((file.path, broken.mutant.function), []).append(broken)
+    for group in groups.values():
+        group.sort(key=lambda broken: broken.mutant.operator == "string")
+    in_turn = [broken for row in itertools.zip_longest(*groups.values()) for broken in row if broken]
+    sharp = [broken for broken in in_turn if broken.mutant.operator not in _BLUNT]
+    blunt = sorted((b for b in in_turn if b.mutant.operator in _BLUNT), key=lambda b: b.mutant.operator != "body")
+    room = MOST_BREAKS - min(len(blunt), MOST_BREAKS // 3)
+    return [*sharp[:room], *blunt, *sharp[room:]]
+
+
+def _words_of(cells: Cells, test: Test) -> frozenset[str]:
+    return next((file.after.words for file in cells.change.files if file.path == test.path), frozenset())
+
+
+def _breaks(file: ChangedFile, lines: set[int], cells: Cells) -> Iterator[Break]:
+    if not file.new or not lines:
+        return
+    with contextlib.suppress(Refusal):
+        if file.path.endswith(".py"):
+            module = Module.parse(file.path, file.new.data)
+            for found in catalog(module, cells.copy.lab.settings, lambda _, span: not lines.isdisjoint(span)):
+                data = module.source.edited([found.edit]).encode(module.source.encoding)
+                yield Break(found.mutant, data, found.place.line)
