@@ -12,6 +12,8 @@ from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import Mutant, Mutation
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.mutation.campaign import Campaign, Orders
+from pytest_assertiva.mutation.foreign import dispatch
+from pytest_assertiva.mutation.foreign import targets as foreign
 from pytest_assertiva.mutation.targets import find_targets
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.report.progress import ProgressBar
@@ -26,6 +28,7 @@ _STRONGEST_FIRST = ("killed", "timeout", "inconclusive", "not-run", "survived", 
 def check_targets(audit: Audit) -> None:
     """A mistyped target is refused before any test runs."""
     _python_targets(audit)
+    _other_targets(audit)
 
 
 def _written_targets(audit: Audit) -> list[str]:
@@ -38,12 +41,37 @@ def _written_targets(audit: Audit) -> list[str]:
 
 def _python_targets(audit: Audit) -> dict[str, list[str]]:
     """For each Python file, what to mutate in it."""
-    written = _written_targets(audit)
+    written = [target for target in _written_targets(audit) if not _is_only_other_code(audit, target)]
     targets = find_targets(Project(audit.root), audit.root, written, audit.settings, _changed_since(audit))
     return {
         (path := target.module.source.path): [f"{path}::{name}" for name in sorted(target.names or ())] or [path]
         for target in targets
     }
+
+
+def _is_only_other_code(audit: Audit, target: str) -> bool:
+    location, project = target.partition("::")[0], Project(audit.root)
+    own = (path for path in audit.files if path.endswith(".py") and Path(path).is_relative_to(location))
+    return bool(foreign.files_at(location, audit.files)) and not any(project.role_of(path) == "source" for path in own)
+
+
+def _other_targets(audit: Audit) -> list[foreign.Target]:
+    return foreign.find_targets(audit.root, audit.files, _written_targets(audit), audit.settings, _changed_since(audit))
+
+
+def _mutate_other_languages(audit: Audit, whole: Mutation) -> None:
+    assert audit.execution
+    targets, orders = _other_targets(audit), Orders(shard=audit.options.shard, replay=audit.options.replay)
+    try:
+        with ProgressBar("Mutants") as bar:
+            dispatch.mutate(audit.lab, audit.execution, targets, orders, whole, bar.show)
+    except Refusal as refusal:
+        whole.refusal = whole.refusal or str(refusal)
+    mutated = {mutant.path for mutant in (*whole.mutants, *whole.unviable)}
+    audit.report.sources |= {target.path: target.text for target in targets if target.path in mutated}
+    if whole.refusal and whole.mutants:
+        audit.leave_open(whole.refusal)
+        whole.refusal = None
 
 
 def _changed_since(audit: Audit) -> str | None:
@@ -75,6 +103,8 @@ def mutate(audit: Audit) -> None:
             _merge(whole, own.mutation, part.component.prefix)
             audit.report.sources |= own.sources
             audit.replayed += campaign.replayed
+    if _other_targets(audit):
+        _mutate_other_languages(audit, whole)
 
 
 def _merge(whole: Mutation, share: Mutation, prefix: str) -> None:

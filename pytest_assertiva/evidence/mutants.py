@@ -37,6 +37,7 @@ class Mutant(Record):
 class Mutation(Record):
     targets: list[str]
     mutants: list[Mutant] = Field(default_factory=list)
+    unviable: list[Mutant] = Field(default_factory=list, description="Edits that did not compile, and do not count.")
     duration: float = 0.0
     workers: int = 1
     shard: tuple[int, int] | None = Field(default=None, description="This run's share: number and count.")

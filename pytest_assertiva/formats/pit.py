@@ -48,3 +48,10 @@ def _mutant(mutation: Element) -> Mutant:
         reason=f"{description} ({stated})" if status == "inconclusive" else description,
         reached_by=int(mutation.get("numberOfTestsRun", 0)),
     )
+
+
+def shown_on(mutant: Mutant, line: str) -> Mutant:
+    """A mutant without text is shown as its source line, with what was done to it."""
+    span = {"column": len(line) - len(line.lstrip()) + 1, "end_line": mutant.line, "end_column": len(line) + 1}
+    texts = {"original": line.lstrip(), "replacement": f"<{mutant.reason or mutant.operator}>"}
+    return mutant.model_copy(update=span | texts)

@@ -1,12 +1,12 @@
 """Stryker's mutation-testing-report-schema, in and out."""
 
-from pathlib import PurePosixPath
 from typing import Any
 
 from pytest_assertiva.evidence.mutants import Mutant, Status
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.formats.documents import Document
 from pytest_assertiva.formats.imported import Imported, hookimpl
+from pytest_assertiva.source.parsers import language_of
 
 STATUSES: dict[Status, str] = {
     "killed": "Killed",
@@ -16,7 +16,6 @@ STATUSES: dict[Status, str] = {
     "inconclusive": "RuntimeError",
     "not-run": "Pending",
 }
-LANGUAGES = {".js": "javascript", ".jsx": "javascript", ".ts": "typescript", ".tsx": "typescript", ".java": "java"}
 _READ_AS: dict[str, Status] = {name: status for status, name in STATUSES.items()} | {"Ignored": "not-run"}
 
 
@@ -74,6 +73,8 @@ def stryker_report(report: Report) -> dict[str, Any]:
     by_path: dict[str, list[dict[str, Any]]] = {}
     for mutant in mutants:
         by_path.setdefault(mutant.path, []).append(_result(mutant))
+    for mutant in report.mutation.unviable if report.mutation else ():
+        by_path.setdefault(mutant.path, []).append(_result(mutant) | {"status": "CompileError"})
     return {
         "schemaVersion": "2",
         # The schema requires thresholds. These are Stryker's defaults; only its viewer's colours use them.
@@ -81,7 +82,7 @@ def stryker_report(report: Report) -> dict[str, Any]:
         "framework": {"name": "Assertiva", "version": report.version},
         "files": {
             path: {
-                "language": LANGUAGES.get(PurePosixPath(path).suffix, "python"),
+                "language": (language_of(path) or "python").replace("tsx", "typescript"),
                 "source": report.sources.get(path, ""),
                 "mutants": results,
             }

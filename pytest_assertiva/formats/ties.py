@@ -13,6 +13,7 @@ from pytest_assertiva.evidence.report import FileCoverage
 from pytest_assertiva.evidence.revision import revision_of
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.formats.imported import Imported
+from pytest_assertiva.formats.pit import shown_on
 from pytest_assertiva.source.fact_store import FactStore
 from pytest_assertiva.source.languages import language_of
 from pytest_assertiva.wording import say
@@ -148,14 +149,7 @@ class Ties:
     def _moved(self, mutant: Mutant, path: str) -> Mutant:
         moved = mutant.model_copy(update={"path": path})
         if not mutant.original and not mutant.replacement:
-            # There is no text to show, so its line is shown with what was done to it.
-            line = "".join(self._store.lines(path)[mutant.line - 1 : mutant.line])
-            moved.column, moved.end_line, moved.end_column = (
-                len(line) - len(line.lstrip()) + 1,
-                mutant.line,
-                len(line) + 1,
-            )
-            moved.original, moved.replacement = line.lstrip(), f"<{mutant.reason or mutant.operator}>"
+            return shown_on(moved, "".join(self._store.lines(path)[mutant.line - 1 : mutant.line]))
         return moved
 
     def _newer(self, paths: Iterable[str], found: Imported) -> str | None:

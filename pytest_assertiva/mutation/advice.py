@@ -2,15 +2,20 @@
 
 import ast
 
+from pytest_assertiva.evidence.mutants import Mutant
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.wording import say
 
 
 def missing_test(candidate: Candidate) -> str:
-    mutant, statement = candidate.mutant, candidate.place.statement
+    return missing_test_for(candidate.mutant, candidate.place.statement, candidate.node)
+
+
+def missing_test_for(mutant: Mutant, statement: ast.AST | None = None, node: ast.AST | None = None) -> str:
+    """Outside Python there is no `statement` or `node`."""
     if mutant.status == "no-coverage":
         return say("No test runs this line. Add one that does, and check its result.")
-    if isinstance(statement, ast.Raise):
+    if isinstance(statement, ast.Raise) or mutant.original.startswith("throw "):
         if mutant.operator == "statement":
             return say("Add a test that expects this exception.")
         return say("Check what the exception says, with `match=` or its attributes.")
@@ -19,11 +24,11 @@ def missing_test(candidate: Candidate) -> str:
             return say("Nothing checks what {function} does. Test its result or its effect.", function=mutant.function)
         case "boundary":
             return say("Add a case in which both sides of the comparison are equal.")
-        case "condition" if "True" in mutant.replacement:
+        case "condition" if "True" in mutant.replacement or mutant.replacement.startswith(("true", "1")):
             return say("Add a case in which this condition is false, and check what differs.")
         case "condition":
             return say("Add a case in which this condition is true, and check what differs.")
-        case "boolean" if isinstance(candidate.node, ast.BoolOp):
+        case "boolean" if isinstance(node, ast.BoolOp) or mutant.original in ("&&", "||"):
             return say("Add a case in which only one side of this `{operator}` holds.", operator=mutant.original)
         case "negation":
             return say("Check the result both when this holds and when it does not.")

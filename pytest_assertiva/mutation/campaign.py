@@ -47,7 +47,7 @@ class Campaign:
         self._launch = launch
         self._settings = settings
         self._orders = orders
-        self._shard = _parse_shard(orders.shard)
+        self._shard = parse_shard(orders.shard)
         self._targets = find_targets(project, Path(launch.cwd), list(orders.targets), settings, orders.changed_since)
         self._cleanup = contextlib.ExitStack()
         self.site: Site | None = None
@@ -145,7 +145,7 @@ def refuse_unless_green(run: Run) -> None:
         raise Refusal(say("Mutants need at least one test that runs, and there is none."))
 
 
-def _parse_shard(text: str | None) -> tuple[int, int] | None:
+def parse_shard(text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
     number, _, count = text.partition("/")

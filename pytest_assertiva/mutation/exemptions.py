@@ -9,7 +9,7 @@ from pytest_assertiva.mutation.operators import Function, is_docstring
 from pytest_assertiva.mutation.text import SourceText
 from pytest_assertiva.settings import Settings
 
-_PRAGMA = re.compile(r"#.*\bpragma\s*:?\s*no[ _-]?mutate\b:?\s*(block|start|end)?", re.IGNORECASE)
+_PRAGMA = re.compile(r"(?:#|//|/\*).*\bpragma\s*:?\s*no[ _-]?mutate\b:?\s*(block|start|end)?", re.IGNORECASE)
 _LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log"})
 _LOGGER = re.compile(r"(?:^|[._])(?:log|logger|logging|getlogger)(?:\(\))?$", re.IGNORECASE)
 _TYPE_MAKERS = frozenset({"TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType"})

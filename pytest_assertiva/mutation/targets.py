@@ -69,7 +69,7 @@ def _files(project: Project, start: Path, location: str, settings: Settings) -> 
         paths = [place.relative_to(project.root).as_posix()] if place.suffix == ".py" else []
     if not paths:
         raise Refusal(f"{location} holds no Python code to mutate. Name the code under test, not its tests.")
-    return [path for path in paths if not _is_ignored(path, settings.ignore_paths)]
+    return [path for path in paths if not is_ignored(path, settings.ignore_paths)]
 
 
 def _python_files(project: Project, folder: Path) -> list[str]:
@@ -87,7 +87,7 @@ def _python_files(project: Project, folder: Path) -> list[str]:
     return sorted(paths)
 
 
-def _is_ignored(path: str, patterns: list[str]) -> bool:
+def is_ignored(path: str, patterns: list[str]) -> bool:
     """A pattern can match the whole path, or any run of its folders and name."""
     patterns = [pattern.replace("\\", "/").removeprefix("./").removeprefix("**/").strip("/") for pattern in patterns]
     return any(fnmatchcase(f"/{path}/", f"*/{pattern}/*") for pattern in patterns)

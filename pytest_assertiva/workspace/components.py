@@ -114,5 +114,7 @@ ECOSYSTEMS = {
     ".rs": "rust",
     ".rb": "ruby",
     ".php": "php",
+    **dict.fromkeys((".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"), "c"),
+    ".cs": "dotnet",
 }
 _KNOWN = frozenset(ECOSYSTEMS.values())

@@ -18,6 +18,7 @@ CACHE_FOLDERS = frozenset(
 MOST_FILES = 500_000
 MOST_BYTES = 20 << 30
 _NODE_CACHES = (".cache", ".vite", ".tmp")
+_BUILD_OUTPUT = ("target", "build", "obj", ".gradle")
 _BULK_OF_GIT = ("objects", "lfs", "modules", "worktrees", "hooks")
 
 
@@ -163,17 +164,30 @@ class WorkingCopy:
             remove(str(folder))
             folder = folder.parent
 
-    def restore(self) -> None:
-        """Undo the edits, and whatever tests did to the copy."""
+    def written(self) -> set[str]:
+        """What runs have made or changed so far, and the folders in which build tools keep their state."""
+        found = {
+            name
+            for name in self._marks
+            if os.path.basename(name) in _BUILD_OUTPUT and "/src/" not in name[len(str(self.root)) :]
+        }
+        for name, mark in self._scan(str(self.root), found):
+            if self._marks.get(name) != mark:
+                found.add(name)
+        return found
+
+    def restore(self, spare: Collection[str] = ()) -> None:
+        """Undo the edits, and whatever tests did to the copy. What `written` gave can be spared."""
         self.root.mkdir(exist_ok=True)
         self.root.chmod(stat.S_IRWXU)
         intact = set()
-        for name, mark in self._scan(str(self.root)):
+        for name, mark in self._scan(str(self.root), spare):
             if self._marks.get(name) == mark:
                 intact.add(name)
             else:
                 remove(name)
-        for name in [name for name in self._marks if name not in intact]:
+        spared = tuple(name + os.sep for name in spare)
+        for name in [name for name in self._marks if name not in intact and not (name + os.sep).startswith(spared)]:
             self._put_back(name)
         self.hold({})
 
@@ -191,12 +205,12 @@ class WorkingCopy:
             shutil.copy2(original, name, follow_symlinks=False)
         self._marks[name] = _mark(os.lstat(name))
 
-    def _scan(self, folder: str) -> Iterator[tuple[str, tuple[int, ...]]]:
+    def _scan(self, folder: str, spare: Collection[str] = ()) -> Iterator[tuple[str, tuple[int, ...]]]:
         for entry in list(os.scandir(folder)):
-            if entry.name != "__pycache__":
+            if entry.name != "__pycache__" and entry.path not in spare:
                 yield entry.path, _mark(entry.stat(follow_symlinks=False))
-                if entry.is_dir(follow_symlinks=False) and os.path.isdir(entry.path):
-                    yield from self._scan(entry.path)
+                if entry.is_dir(follow_symlinks=False) and os.path.isdir(entry.path) and entry.path not in spare:
+                    yield from self._scan(entry.path, spare)
 
 
 def _mark(status: os.stat_result) -> tuple[int, ...]:

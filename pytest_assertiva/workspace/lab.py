@@ -138,9 +138,12 @@ class ProjectCopy:
         self._edits = dict(edits)
         self._files.hold(self._edits)
 
-    def restore(self) -> None:
-        """Undo what runs did to the copy, build output too. The held edits stay."""
-        self._files.restore()
+    def written(self) -> set[str]:
+        return self._files.written()
+
+    def restore(self, spare: Collection[str] = ()) -> None:
+        """Undo what runs did to the copy, build output too, but for what `written` gave. The held edits stay."""
+        self._files.restore(spare)
         self._files.hold(self._edits)
 
     def detect(self) -> None:
@@ -165,26 +168,34 @@ class ProjectCopy:
         """The tests that would run, each as `not-run`. A file that cannot be collected is an `error`."""
         return self._execute(request or Request(), component, listing=True)
 
+    def related(self, component: Component, paths: Sequence[str]) -> Sequence[str] | None:
+        """The test files that import some files, if the component's runner can tell."""
+        inside = [path.removeprefix(component.prefix) for path in paths]
+        with contextlib.suppress(Refusal):
+            if (files := component.runner.related(self.job(component, Request()), inside)) is not None:
+                return [component.prefix + file for file in files]
+        return None
+
     def _execute(
         self, request: Request, only: Component | None, listing: bool, leave_out: Collection[str] = ()
     ) -> Execution:
         parts = []
         for component in [only] if only else (c for c in self.components if c.path not in leave_out):
-            tests = request.tests
+            tests = None if component.label in request.whole else request.tests
             if tests is not None:
                 own = [test for test in tests if only or component in owners_of(test, self.components)]
                 if any(component.prefix.startswith(f"{test}/") for test in tests):
                     tests = None
                 elif not (tests := [test.removeprefix(component.prefix) for test in own]):
                     continue
-            parts.append(self._part(component, self._job(component, replace(request, tests=tests)), listing))
+            parts.append(self._part(component, self.job(component, replace(request, tests=tests)), listing))
         if not parts and request.tests != []:
             reason = say("No test runner was recognised. Name one with --runner.")
             return Execution(Run(root=str(self.lab.root), incomplete=[reason]), blocked=reason)
         blocked = " ".join(part.blocked for part in parts if part.blocked)
         return Execution(joined([part.run for part in parts]), parts, blocked or None)
 
-    def _job(self, component: Component, request: Request) -> Job:
+    def job(self, component: Component, request: Request) -> Job:
         lab, temp = self.lab, self._folder / ".run"
         janitor.remove(str(temp))
         temp.mkdir()

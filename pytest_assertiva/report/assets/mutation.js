@@ -16,6 +16,9 @@ function statusWords() {
 
 /** @param {Mutant} mutant */
 function replayCommand(mutant) {
+  if (!mutant.path.endsWith(".py")) {
+    return `assertiva audit --mutate=${shellQuoted(mutant.path)} --replay=${shellQuoted(mutant.id)}`;
+  }
   return `pytest --assertiva-replay=${shellQuoted(mutant.id)} --assertiva-mutate=${shellQuoted(mutant.path)}`;
 }
 
