@@ -22,7 +22,7 @@ def next_step_lines(report: Report, width: int) -> list[Line]:
 
 def section_lines(sections: list[Section], width: int) -> list[Line | Listing]:
     parts: list[Line | Listing] = []
-    for section in sections:
+    for section in (section for section in sections if not section.page_only):
         title = f"{section.title}: {section.summary}" if section.summary else section.title
         parts += paragraph(title, TONES[section.tone] or "heading", width)
         if not section.folded and (lines := [line for block in section.blocks for line in _block(block, width)]):
