@@ -15,8 +15,10 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 from pytest_assertiva import __version__, hooks
-from pytest_assertiva.checks.baseline import write_baseline
+from pytest_assertiva.checks.baseline import read_baseline, write_baseline
+from pytest_assertiva.checks.gaps import gaps
 from pytest_assertiva.checks.gates import judge
+from pytest_assertiva.checks.requirements import requirements_of
 from pytest_assertiva.checks.review import RULE_MODULES, settle, unjudged
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.errors import Refusal
@@ -96,15 +98,18 @@ def _assess(
             findings += [Finding.model_validate(finding) for finding in _call(rule, suite=suite) or ()]
     with _contained(report):
         report.coverage = coverage()
+        findings += list(gaps(suite, report.coverage, findings)) if report.coverage else ()
     with _contained(report):
         findings += deepen(suite, report) if deepen else ()
     with _contained(report):
         report.findings = settle(suite, findings)
+        read_baseline(root / settings.baseline)  # To say so if it is broken.
     if accept and report.complete:
         write_baseline(root / settings.baseline, report.findings, keep=unjudged(suite))
         report.findings = settle(suite, findings)
     with _contained(report):
         report.sources = _sources(root, report)
+        report.requirements = requirements_of(suite, report)
     report.gates = judge(report, settings.fail_on)
     return report
 

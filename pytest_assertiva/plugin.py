@@ -14,7 +14,10 @@ _FLAGS: dict[str, dict[str, object]] = {
         "help": "mutation-test a file, a folder or path::function; repeatable",
     },
     "-prove": {"action": "store_true", "help": "break the code that each test runs until that test objects"},
-    "-changed-since": {"metavar": "REF", "help": "mutate only the lines changed since a git revision"},
+    "-changed-since": {
+        "metavar": "REF",
+        "help": "run only the tests that a change can affect, and mutate only changed lines",
+    },
     "-fail-on": {
         "action": "append",
         "metavar": "WHAT",
@@ -48,6 +51,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "assertiva_waive(*rules, reason): accept this test's findings, with a reason")
+    config.addinivalue_line("markers", "requirement(*ids): this test is evidence for these requirements")
+    for marker in hooks.SELECTION_MARKERS:
+        config.addinivalue_line("markers", marker)
     # When a conftest.py names this plugin, the earlier hook has passed.
     _start(config, config.option)
 

@@ -51,6 +51,7 @@ class Case:
     helpers: Mapping[str, Sequence[tuple[str, Function]]]  # The suite's `definitions`.
     tests: list[Test] = field(default_factory=list)
     whole: bool = True  # Every set of parameters was run, and passed.
+    written_markers: tuple[str, ...] = ()
     traced: ClassVar[bool] = True  # A run records the lines of its code. If not, `entered` has to do.
 
     @cached_property

@@ -211,7 +211,7 @@ def _echo(case: Case, use: Use) -> Flaw | None:
 def _is_stand_in(case: Case, use: Use, call: Call) -> bool:
     target = case.target(call.end, use.path)
     if target not in ("mock", "test"):
-        return False
+        return call.stubbed and not case.tests
     delegates = (case.patches if use.function is case.function else {}).get(call.name)
     if delegates is not None:
         return target == "mock" or (target == "test" and not delegates)

@@ -17,7 +17,8 @@ _ACCEPTANCE = re.compile(
     r"|gracefully|silent(?:ly)?|importable|imports?|compiles|instantiable|can be|no ?op|terminates|benchmark|passes)\b"
 )
 _FINE = re.compile(
-    r"\b(?:ok|okay|(?:is|are) fine|valid|allowed|accepted|no ?op|works|succeeds|importable|nothing happens|(?:should|must) (?:pass|work|succeed))\b"
+    r"\b(?:ok|okay|(?:is|are) fine|valid|allowed|accepted|no ?op|works|succeeds|importable"
+    r"|nothing happens|(?:should|must) (?:pass|work|succeed))\b"
 )
 _SAMENESS = re.compile(
     r"\b(?:same|stable|stabil|consisten|determinis|idempoten|reflexiv|cach|memoi|repeat|reproduc|seed|singleton|twice"
@@ -34,7 +35,8 @@ _ADVERSITY = re.compile(
     r"|without|handles?|works?|working|succe\w+|regression|legacy|issue|bug|\w*error|runs|repeated\w*|double)\b"
 )
 _OUTCOME = re.compile(
-    r" (?:should|must|is \w|are \w|has |gets |becomes|applies|empties|notifies|copies|carries|(?:return|set|add|remove|drop"
+    r" (?:should|must|is \w|are \w|has |gets |becomes|applies|empties|notifies|copies|carries"
+    r"|(?:return|set|add|remove|drop"
     r"|mark|update|change|create|delete|save|store|send|write|clear|reset|increment|decrement|increase|decrease|lower"
     r"|reduce|keep|preserve|include|contain|equal|match|compute|calculate|convert|produce|yield|give|emit|record|log"
     r"|sort|merge|replace|append|move|round|count|charge|refund|release|restore|use|call|take|put|open|close|free|cancel"
@@ -70,6 +72,10 @@ def says_mocking_is_the_point(case: Case) -> bool:
 
 def names_an_adversity(case: Case) -> bool:
     return bool(_ADVERSITY.search(words(case.function.name)))
+
+
+def names_an_absence(case: Case) -> bool:
+    return bool(re.search(r"\b(?:no|not|never|without)\b", words(case.function.name)))
 
 
 def names_an_outcome(case: Case) -> bool:

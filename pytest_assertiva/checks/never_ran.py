@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from pytest_assertiva.checks.cases import Case, Flaw
+from pytest_assertiva.checks.intent import names_an_absence
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import Finding, Level
 from pytest_assertiva.source.facts import Call, Check, Guard, Lines
@@ -84,6 +85,8 @@ def _verdict(suite: Suite, case: Case, check: Check, ran: set[int], is_alone: bo
         return None
     if any(other.environmental or other.kind == "retry" for other in suspects):
         is_certain = is_alone and case.traced and not case.has_child_process
+        # `if has_flaw: assert ...` passes over its check because all is well.
+        is_certain = is_certain and not (suspects[-1].kind == "branch" and names_an_absence(case))
         return _under_circumstance(suspects[-1], check) if is_certain else None
     if guard is None or (ran and any(other.kind == "handler" for other in suspects)):
         return None

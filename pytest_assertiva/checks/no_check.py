@@ -54,6 +54,10 @@ def _checks_something(suite: Suite, case: Case) -> bool:
         return True
     if not case.tests:
         # Without a run, any helper or fixture of the tests may be the one that checks.
+        if any(call.owner == "self" for call in function.calls):
+            return True
+        if case.path.endswith(".py") and any(name.startswith("assert") for name in function.mentions):
+            return True
         return any(name in suite.definitions for name in function.mentions) or any(
             fixture.checks for name in function.parameters for _, fixture in suite.definitions.get(name, ())
         )
@@ -146,7 +150,7 @@ def _only_tries(case: Case) -> bool:
     last = max(final, key=lambda call: call.end)
     if last.name[:1].isupper() and not last.name.endswith("Error"):
         return True
-    if case.tests and case.callees and not any(case.target(call.end) for call in final):
+    if case.tests and case.traced and not any(case.target(call.end) for call in final):
         return True
     reach = case.attempts[0].reach.items() if case.attempts else ()
     return sum(int(lines, 16).bit_count() for path, lines in reach if path != case.path) > _FEW_LINES

@@ -33,7 +33,7 @@ def _stands(case: Case, use: Use, flaw: Flaw, sound: list[Use]) -> bool:
         # Before a real check, it confirms the set-up.
         later = (other for other in telling if other.route[-1] >= use.route[-1] or other.route[-1][0] != case.path)
         return not any(later) and not says_mocking_is_the_point(case) and not _subject_makes_mocks(case)
-    if use.check.always == "constant":
+    if use.check.always in ("constant", "present"):
         # `assert True` marks the way that a test is meant to go.
         return not telling and not says_not_raising_is_the_point(case)
     if flaw.rule == "swallowed-failure" and use.assertion and use.assertion.phase != "call":

@@ -1,5 +1,6 @@
 """Turns what the rules found into the report's findings."""
 
+import contextlib
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -8,8 +9,9 @@ from types import ModuleType
 from pytest_assertiva.checks import javascript, never_ran, no_check, powerless, uncollected, waivers, weak
 from pytest_assertiva.checks.baseline import Entry, read_baseline
 from pytest_assertiva.checks.suite import Suite
+from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.report import LEVELS, Finding
-from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.evidence.run import name_of
 from pytest_assertiva.home import digest
 
 RULE_MODULES: tuple[ModuleType, ...] = (powerless, never_ran, no_check, javascript, uncollected, weak, waivers)
@@ -17,12 +19,15 @@ RULE_MODULES: tuple[ModuleType, ...] = (powerless, never_ran, no_check, javascri
 _LINES_BEFORE, _LINES_AFTER = 4, 3
 _LONGEST_LINE = 300
 # These say that a test checks nothing or little. A finding that says why is enough.
-_SYMPTOMS = frozenset({no_check.RULE, "existence-only", "truthiness-only", "status-only", "snapshot-only"})
+SYMPTOMS = frozenset({no_check.RULE, "existence-only", "truthiness-only", "status-only", "snapshot-only"})
 
 
 def settle(suite: Suite, findings: Iterable[Finding]) -> list[Finding]:
     """One finding a test and cause, worst first, each with its code, its waiver and its place in the baseline."""
-    known = {entry["fingerprint"] for entry in read_baseline(suite.root / suite.settings.baseline)}
+    known: set[str] = set()
+    # A baseline that cannot be read excuses nothing, and must not hide the findings.
+    with contextlib.suppress(Refusal):
+        known = {entry["fingerprint"] for entry in read_baseline(suite.root / suite.settings.baseline)}
     excuses = waivers.Waivers(suite)
     ran = {test.name: test.id for test in suite.run.tests}
     repeats: Counter[str] = Counter()
@@ -50,13 +55,13 @@ def _one_a_cause(findings: Iterable[Finding]) -> list[Finding]:
     distinct: dict[tuple[object, ...], Finding] = {}
     for finding in sorted(findings, key=lambda found: (LEVELS.index(found.level), found.path, found.line, found.rule)):
         if finding.test:
-            name = Test(id=finding.test).name
+            name = name_of(finding.test)
             distinct.setdefault((finding.rule, name), finding.model_copy(update={"test": name}))
         else:
             distinct.setdefault((finding.rule, finding.path, finding.line, finding.message), finding)
-    causes = (found for found in distinct.values() if found.level == "false-green" and found.rule not in _SYMPTOMS)
+    causes = (found for found in distinct.values() if found.level == "false-green" and found.rule not in SYMPTOMS)
     explained = {found.test for found in causes if found.rule != "shadowed-test"}
-    return [found for found in distinct.values() if not (found.rule in _SYMPTOMS and found.test in explained)]
+    return [found for found in distinct.values() if not (found.rule in SYMPTOMS and found.test in explained)]
 
 
 def _command(suite: Suite, finding: Finding, ran: dict[str, str]) -> str:
@@ -78,7 +83,7 @@ def unjudged(suite: Suite) -> Callable[[Entry], bool]:
     collection = suite.run.collection
     looked_at = {*collection.whole_files, *collection.skipped_files, *suite.unrun}
     judged = {case.name for case in suite.cases if case.whole}
-    present = {Test(id=name).name for name in (*collection.deselected, *(test.id for test in suite.run.tests))}
+    present = {name_of(name) for name in (*collection.deselected, *(test.id for test in suite.run.tests))}
 
     def is_unjudged(entry: Entry) -> bool:
         path = entry["test"].partition("::")[0] or entry["path"]

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pytest_assertiva.checks.cases import Case
 from pytest_assertiva.checks.suite import Suite
-from pytest_assertiva.evidence.run import Run, Test
+from pytest_assertiva.evidence.run import Run, Test, name_of
+from pytest_assertiva.probe.bulk import rare_collections
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.source.languages import PYTHON, language_of
+from pytest_assertiva.source.pytest_naming import Namings
 
 
 @dataclass
@@ -22,7 +25,7 @@ class Survey:
 def survey(root: Path, paths: Iterable[str], settings: Settings, run: Run | None = None) -> Survey:
     """`paths` are the project's files. Those that `run` recorded are judged by that record instead."""
     run = run or Run(root=str(root))
-    project = Project(root)
+    project, namings = Project(root), Namings(root)
     recorded = {test.path for test in run.tests if any(attempt.observed for attempt in test.attempts)}
     readable: list[str] = []
     unknown: dict[str, list[str]] = {}
@@ -32,13 +35,22 @@ def survey(root: Path, paths: Iterable[str], settings: Settings, run: Run | None
             continue
         if not language.reader:
             unknown.setdefault(language.name, []).append(path)
-        elif language is not PYTHON or project.role_of(path) == "test":
+        elif language is not PYTHON or project.role_of(path) == "test" or _is_named_as_test(path, namings):
             readable.append(path)
     suite = Suite(root, run, settings, readable)
     known = {test.name for test in run.tests}
-    tests = [
-        Test(id=case.name, path=case.path, line=case.function.line, markers=list(case.function.markers))
-        for case in suite.written
-        if case.name not in known
-    ]
+    known |= {name_of(name) for name in run.collection.deselected}
+    with rare_collections():
+        tests = [_unrun(case) for case in suite.written if case.name not in known]
     return Survey(suite, tests, {path: why for path, why in suite.store.problems.items() if path in readable}, unknown)
+
+
+def _is_named_as_test(path: str, namings: Namings) -> bool:
+    return path.rpartition("/")[2].startswith("test") or (
+        namings.is_test_file(path) and "*.py" not in namings.of(path).files
+    )
+
+
+def _unrun(case: Case) -> Test:
+    markers = list(case.written_markers or case.function.markers)
+    return Test(id=case.name, path=case.path, line=case.function.line, markers=markers)

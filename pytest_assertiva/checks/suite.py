@@ -1,17 +1,19 @@
 """What a rule sees."""
 
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from pytest_assertiva.checks.cases import Case, Flaw, Use
 from pytest_assertiva.checks.flaws import flaws_of
 from pytest_assertiva.checks.javascript_cases import is_script, recorded_cases, written_cases
-from pytest_assertiva.evidence.run import Run, Test
+from pytest_assertiva.checks.python_cases import Collector, Written, fits
+from pytest_assertiva.evidence.run import Run, Test, name_of
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.source.fact_store import FactStore
 from pytest_assertiva.source.facts import FileFacts, Function
+from pytest_assertiva.source.pytest_naming import Namings
+from pytest_assertiva.source.python_routines import Routines
 
 
 class Suite:
@@ -23,6 +25,8 @@ class Suite:
         self.settings = settings
         self.unrun = unrun
         self.store = FactStore(root)
+        self.routines = Routines(root)
+        self.namings = Namings(root)
         self._flaws: dict[Case, list[tuple[Use, Flaw | None]]] = {}
 
     def function_of(self, test: Test) -> Function | None:
@@ -50,7 +54,7 @@ class Suite:
             if not is_script(test.path):
                 by_name.setdefault(test.name, []).append(test)
         collection = self.run.collection
-        left_out = {Test(id=name).name for name in collection.deselected}
+        left_out = {name_of(name) for name in collection.deselected}
         whole_files = set(collection.whole_files)
         cases = []
         for name, tests in by_name.items():
@@ -63,31 +67,45 @@ class Suite:
                 whole = all_chosen and len(passed) == len(tests) and not partly
                 cases.append(Case(name, passed[0].path, function, self.store, self.definitions, tests, whole))
         cases += recorded_cases(self.store, self.run)
-        return [*cases, *(case for case in self.written if not case.function.skipped)]
+        return [
+            *cases,
+            *(case for case in self.written if not case.function.skipped and "skip" not in case.written_markers),
+        ]
 
     @cached_property
     def written(self) -> list[Case]:
         """The tests in the files that were not run."""
+        return [case for path in self.unrun if path in self.test_files for case in self._written_in(path)]
+
+    def _written_in(self, path: str) -> Iterable[Case]:
+        if is_script(path):
+            return written_cases(self.store, path)
+        if path.endswith(".py"):
+            tests = list(self._collector.tests_in(path))
+        else:
+            titled = (function for function in self.test_files[path].functions if function.title)
+            tests = [Written(f"{path}::{function.title}", path, function, ()) for function in titled]
         return [
-            Case(f"{path}::{function.title or function.qualified_name}", path, function, self.store, self.definitions)
-            for path in self.unrun
-            if not is_script(path) and (facts := self.store.facts(path))
-            for function in facts.functions
-            if self.is_test(path, function)
-        ] + [case for path in self.unrun if is_script(path) for case in written_cases(self.store, path)]
+            Case(name, place, function, self.store, self.definitions, written_markers=markers)
+            for name, place, function, markers in tests
+        ]
+
+    @cached_property
+    def _collector(self) -> Collector:
+        return Collector({path: facts for path, facts in self.test_files.items() if path.endswith(".py")}, self.namings)
 
     def is_test(self, path: str, function: Function) -> bool:
         """Python's tests are known by their names, and those of other languages by their form."""
         if not path.endswith(".py"):
             return bool(function.title)
-        return self.is_test_name(function.name) and "fixture" not in function.decorators
+        return self.is_test_name(function.name, path) and "fixture" not in function.decorators
 
     def is_measured(self, path: str) -> bool:
         file = self.run.files.get(path)
         return bool(file and file.measured and file.role == "test")
 
-    def is_test_name(self, name: str) -> bool:
-        return fits(name, self.run.collection.function_patterns or ["test"])
+    def is_test_name(self, name: str, path: str = "") -> bool:
+        return fits(name, self.run.collection.function_patterns or self.namings.of(path).functions)
 
     def judged(self, case: Case) -> list[tuple[Use, Flaw | None]]:
         """Each check that a test relies on, and why it cannot fail the test, if so."""
@@ -111,6 +129,13 @@ class Suite:
                         found.setdefault(name, []).append((path, function))
         return found
 
+    @cached_property
+    def mentions(self) -> frozenset[str]:
+        """Every name that the tests' files use, also as a parameter."""
+        files = self.test_files.values()
+        parameters = {name for facts in files for function in facts.functions for name in function.parameters}
+        return frozenset(parameters.union(*(facts.mentions for facts in files)))
+
     def reached(self, path: str, line: int) -> bool:
         """Whether a statement ran at any time in the run."""
         return bool(self._reach.get(path, 0) >> line & 1)
@@ -118,8 +143,3 @@ class Suite:
     @cached_property
     def _reach(self) -> dict[str, int]:
         return {path: int(file.reached, 16) for path, file in self.run.files.items()}
-
-
-def fits(name: str, patterns: Sequence[str]) -> bool:
-    """As pytest matches names: by prefix, or as a glob."""
-    return any(name.startswith(pattern) or fnmatchcase(name, pattern) for pattern in patterns)

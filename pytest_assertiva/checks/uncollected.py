@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from pytest_assertiva.checks.suite import Suite, fits
+from pytest_assertiva.checks.python_cases import fits
+from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import Finding, Level, Provenance
 from pytest_assertiva.source.facts import FileFacts, Function
 from pytest_assertiva.wording import say
@@ -30,14 +31,18 @@ def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
             yield from _shadowed(suite, path, facts, "observed" if path in whole else "inferred")
     collected = {name.partition("[")[0].rpartition("::")[2] for name in collection.deselected}
     places = {(test.path, test.line) for test in suite.run.tests}
-    names = {(test.path, test.name.partition("::")[2]) for test in suite.run.tests}
-    for path in whole:
+    places |= {(case.path, case.function.line) for case in suite.written}
+    names = {test.name for test in suite.run.tests} | {case.name for case in suite.written}
+    owners = {name.rpartition("::")[0] for name in names}
+    read = [path for path in suite.unrun if path.endswith(".py") and suite.namings.is_test_file(path)]
+    for path in (*whole, *(path for path in read if path not in whole)):
         facts = suite.store.facts(path)
         for function in facts.functions if facts and not facts.opted_out else ():
-            yield from _nested(suite, path, function)
-            is_known = (path, function.line) in places or (path, function.qualified_name) in names
+            found = [*_nested(suite, path, function)] if function.scopes else []
+            is_known = (path, function.line) in places or f"{path}::{function.qualified_name}" in names
             if facts and not is_known and function.name not in collected and _is_idle(suite, path, facts, function):
-                yield from _passed_over(suite, path, facts, function)
+                found += _passed_over(suite, path, facts, function, f"{path}::{function.owner}" in owners)
+            yield from (one if path in whole else one.model_copy(update={"provenance": "inferred"}) for one in found)
     for path in collection.skipped_files:
         yield from _unmatched_file(suite, path)
 
@@ -46,8 +51,8 @@ def _finding(path: str, name: str, line: int, message: str, fix: str, level: Lev
     return Finding(rule=RULE, level=level, test=f"{path}::{name}", path=path, line=line, message=message, fix=fix)
 
 
-def _is_test_class(suite: Suite, name: str) -> bool:
-    return fits(name.rpartition("::")[2], suite.run.collection.class_patterns or ["Test"])
+def _is_test_class(suite: Suite, path: str, name: str) -> bool:
+    return fits(name.rpartition("::")[2], suite.run.collection.class_patterns or suite.namings.of(path).classes)
 
 
 def _shadowed(suite: Suite, path: str, facts: FileFacts, provenance: Provenance) -> Iterator[Finding]:
@@ -91,16 +96,12 @@ def _is_idle(suite: Suite, path: str, facts: FileFacts, function: Function) -> b
     has_checks = bool(function.checks) or any(
         helper.checks for call in function.calls for _, helper in suite.definitions.get(call.name, ())
     )
-    others = suite.test_files.values()
-    if not has_checks or any(function.name in other.mentions for other in others):
-        return False
-    return not any(function.name in user.parameters for other in others for user in other.functions)
+    return has_checks and function.name not in suite.mentions
 
 
-def _passed_over(suite: Suite, path: str, facts: FileFacts, function: Function) -> Iterator[Finding]:
+def _passed_over(suite: Suite, path: str, facts: FileFacts, function: Function, has_tests: bool) -> Iterator[Finding]:
     name, line = function.qualified_name, function.name_line
     owners = [group for group in facts.groups if f"{function.owner}::".startswith(f"{group.name}::")]
-    has_tests = any(test.name.partition("::")[2].startswith(f"{function.owner}::") for test in suite.run.tests)
     if any("fixture" in decorator for decorator in function.decorators):
         if suite.is_test_name(function.name):
             message = say("This test never runs: it is a fixture, and nothing uses it.")
@@ -108,11 +109,20 @@ def _passed_over(suite: Suite, path: str, facts: FileFacts, function: Function) 
     elif suite.is_test_name(function.name):
         for group in owners:
             short = group.name.rpartition("::")[2]
-            is_used = any(short in other.mentions for other in suite.test_files.values())
-            if group.opted_out or is_used or _TEMPLATE.search(short):
+            # Without a run, a base from elsewhere may be a test case.
+            if (
+                (group.bases and not suite.is_measured(path))
+                or group.opted_out
+                or short in suite.mentions
+                or _TEMPLATE.search(short)
+            ):
                 return
         has_constructor = any(other.owner == function.owner and other.name == "__init__" for other in facts.functions)
-        if owners and not has_tests and (has_constructor or not all(_is_test_class(suite, g.name) for g in owners)):
+        if (
+            owners
+            and not has_tests
+            and (has_constructor or not all(_is_test_class(suite, path, g.name) for g in owners))
+        ):
             message = say("This test never runs: the class {name} is not collected.", name=function.owner)
             yield _finding(
                 path, name, line, message, say("Name the class like the other test classes, and give it no __init__.")
@@ -145,10 +155,10 @@ def _unmatched_file(suite: Suite, path: str) -> Iterator[Finding]:
     if path in suite.run.files or "test" not in stem.lower() or _TEMPLATE.search(stem.title()):
         return
     facts = suite.store.facts(path)
-    if facts is None or facts.opted_out or any(stem in other.mentions for other in suite.test_files.values()):
+    if facts is None or facts.opted_out or stem in suite.mentions:
         return
     for function in facts.functions:
-        in_test_class = not function.owner or _is_test_class(suite, function.owner)
+        in_test_class = not function.owner or _is_test_class(suite, path, function.owner)
         if function.checks and suite.is_test_name(function.name) and in_test_class:
             message = say("This test never runs: the name of its file is not collected.")
             fix = say("Name the file like the other test files.")

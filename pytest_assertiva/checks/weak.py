@@ -35,7 +35,8 @@ def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
         # A test that is inherited has the same code in another setting.
         original = originals.setdefault((case.name.rpartition("::")[0], case.function.fingerprint), case)
         if (
-            original.function is not case.function
+            case.function.fingerprint
+            and original.function is not case.function
             and case.function.checks
             and "request" not in case.function.parameters
         ):

@@ -6,9 +6,11 @@ from pydantic import Field
 
 from pytest_assertiva.evidence.base import Record
 from pytest_assertiva.evidence.mutants import Mutation
+from pytest_assertiva.evidence.requirements import Requirement
 from pytest_assertiva.evidence.run import FileCoverage as FileCoverage
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.evidence.sections import Headline, NextStep, Section
+from pytest_assertiva.evidence.subset import Subset
 
 Level = Literal["false-green", "weak", "gap", "note"]
 LEVELS: tuple[Level, ...] = ("false-green", "weak", "gap", "note")
@@ -96,8 +98,10 @@ class Report(Record):
     sections: list[Section] = Field(default_factory=list)
     tests: list[Test] = Field(default_factory=list)
     findings: list[Finding] = Field(default_factory=list)
+    requirements: list[Requirement] = Field(default_factory=list)
     imports: list[Import] = Field(default_factory=list)
     coverage: Coverage | None = None
     mutation: Mutation | None = None
+    selection: Subset | None = None
     gates: list[Gate] = Field(default_factory=list)
     sources: dict[str, str] = Field(default_factory=dict, description="The text of covered and mutated files.")

@@ -120,6 +120,26 @@ class Proof(Record):
     replacement: str | None = None
 
 
+class FailureNote(Record):
+    """A test's first failure in a run, set against earlier runs."""
+
+    fingerprint: str = Field(description="The same for the same cause, whatever the line numbers and addresses.")
+    summary: str
+    stage: Literal["collection", "fixture", "step", "assertion"]
+    novelty: Literal["new", "recurring", "regression"]
+    origin: Literal["product", "test", "environment"] = Field(description="Inferred.")
+    stability: Literal["stable", "flaky", "failing", "unknown"]
+
+
+def name_of(test_id: str) -> str:
+    """A test's id without its parameters."""
+    if "[" not in test_id:
+        return test_id
+    path, separator, rest = test_id.partition("::")
+    # In JavaScript a name is free text, and each case has its own.
+    return test_id if path.endswith(SCRIPT_SUFFIXES) else path + separator + rest.partition("[")[0]
+
+
 class Test(Record):
     """One invocation: a test with one set of parameters."""
 
@@ -132,16 +152,16 @@ class Test(Record):
     markers: list[str] = Field(default_factory=list)
     waivers: list[Waiver] = Field(default_factory=list)
     fixtures: list[str] = Field(default_factory=list, exclude=True)
+    depends: tuple[str, ...] = Field(default=(), exclude=True, description="Files that it says it depends on.")
     flaky: bool = Field(default=False, description="It failed, and then passed on a retry.")
     attempts: list[Attempt] = Field(default_factory=list)
     proof: Proof | None = None
+    failure: FailureNote | None = None
 
     @property
     def name(self) -> str:
         """The id without its parameters."""
-        path, separator, rest = self.id.partition("::")
-        # In JavaScript a name is free text, and each case has its own.
-        return self.id if path.endswith(SCRIPT_SUFFIXES) else path + separator + rest.partition("[")[0]
+        return name_of(self.id)
 
     @property
     def duration(self) -> float:
@@ -188,6 +208,7 @@ class Run(Record):
     runner: str = ""
     command: list[str] = Field(default_factory=list)
     environment: dict[str, str] = Field(default_factory=dict)
+    id_prefix: str = Field(default="", description="The folder at which test ids start, if that is not `root`.")
     packages: list[str] = Field(default_factory=list, description="What is installed, as `name-version`.")
     shared_reach: dict[str, dict[str, str]] = Field(default_factory=dict, description="For each shared fixture.")
     uses: list[Use] = Field(default_factory=list, description="Outside any test.")

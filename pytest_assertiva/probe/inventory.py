@@ -1,7 +1,9 @@
 """Describes what pytest collected."""
 
 import os
-from collections.abc import Collection
+import platform
+import sys
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,14 @@ import pytest
 from pytest_assertiva.probe.project import Project
 
 WAIVER_MARKER = "assertiva_waive"
+
+
+def labels_of(marker: str, arguments: Sequence[object]) -> list[str]:
+    """How a marker is recorded. One that names requirements gives a label for each."""
+    if marker not in ("requirement", "requirements", "req"):
+        return [] if marker == "parametrize" else [marker]
+    ids = (one for given in arguments for one in (given if isinstance(given, list | tuple) else [given]))
+    return [f"requirement:{one}" for one in ids if isinstance(one, str | int)] or [marker]
 
 
 def describe_test(item: pytest.Item, project: Project) -> dict[str, Any]:
@@ -30,9 +40,29 @@ def describe_test(item: pytest.Item, project: Project) -> dict[str, Any]:
         "id": item.nodeid,
         "path": path,
         "line": None if line is None else line + 1,
-        "markers": sorted({marker.name for marker in markers} - {"parametrize"}),
+        "markers": sorted({label for marker in markers for label in labels_of(marker.name, marker.args)}),
         "waivers": waivers,
-    }
+        "fixtures": getattr(item, "fixturenames", None) or [],
+    } | ({"depends": depends} if (depends := depends_of(markers)) else {})
+
+
+def depends_of(markers: Iterable[pytest.Mark]) -> list[str]:
+    return [str(pattern) for marker in markers if marker.name == "assertiva_depends" for pattern in marker.args]
+
+
+def installed_packages() -> list[str]:
+    """As `name-version`. One installed from a folder or an address is left out: it may be the project itself."""
+    folders = (folder for folder in sys.path if folder.endswith("-packages") and os.path.isdir(folder))
+    found = ((folder, name) for folder in folders for name in os.listdir(folder) if name.endswith(".dist-info"))
+    return sorted(
+        name.removesuffix(".dist-info")
+        for folder, name in found
+        if not os.access(f"{folder}/{name}/direct_url.json", os.F_OK)
+    )
+
+
+def environment() -> dict[str, str]:
+    return {"python": platform.python_version(), "pytest": pytest.__version__, "platform": sys.platform}
 
 
 def describe_collection(

@@ -4,6 +4,7 @@ from collections import Counter
 
 from pytest_assertiva.evidence.mutants import MISSED, Mutant, Mutation
 from pytest_assertiva.evidence.report import LEVELS, Finding, Gate, Level, Report
+from pytest_assertiva.evidence.requirements import Standing
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.evidence.sections import Tone
 from pytest_assertiva.report.screen import Line
@@ -15,6 +16,13 @@ LEVEL_WORDS: dict[Level, tuple[str, str]] = {
     "weak": ("weak test", "warn"),
     "gap": ("gap", "warn"),
     "note": ("note", "dim"),
+}
+STANDING_WORDS: dict[Standing, str] = {
+    "failing": "failing",
+    "false-green": "resting on a false green",
+    "not-run": "not all run",
+    "passing": "passing, with no bug caught",
+    "proven": "proven",
 }
 
 
@@ -31,7 +39,7 @@ def headline(report: Report) -> Line | None:
 
 def tests(report: Report) -> Line | None:
     if not report.tests:
-        return None if report.headline else ("No test was recorded, so nothing is proven.", "warn")
+        return None if report.headline or report.selection else ("No test was recorded, so nothing is proven.", "warn")
     outcomes = Counter(test.outcome for test in report.tests)
     text = f"Tests: {_tally({outcome.replace('-', ' '): count for outcome, count in outcomes.most_common()})}."
     if flaky := sum(test.flaky for test in report.tests):
@@ -65,13 +73,60 @@ def findings(report: Report) -> Line | None:
     if new:
         levels = Counter(finding.level for finding in new)
         counts = ", ".join(counted(count, LEVEL_WORDS[level][0]) for level, count in levels.items())
+        is_clear = not any(finding.level == "false-green" for finding in report.findings) and not report.headline
+        if is_clear and (checked := _checked(report)):
+            return f"No false green found in {counted(checked, 'passing test')}. Findings: {counts}{suffix}", "heading"
         return f"Findings: {counts}{suffix}", "heading"
     if aside:
         return f"Findings: none new{suffix}", ""
-    checked = sum(test.outcome == "passed" and _observed(test) for test in report.tests)
+    checked = _checked(report)
     if not checked or report.headline:
         return None
     return f"No false green found in {counted(checked, 'passing test')}.", "good" if is_whole(report) else ""
+
+
+def _checked(report: Report) -> int:
+    return sum(test.outcome == "passed" and _observed(test) for test in report.tests)
+
+
+def requirements(report: Report) -> Line | None:
+    counts = Counter(requirement.standing for requirement in report.requirements)
+    tally = _tally({words: counts[standing] for standing, words in STANDING_WORDS.items()})
+    return (f"Requirements: {tally}.", "bad" if counts["failing"] or counts["false-green"] else "") if counts else None
+
+
+def ledger(report: Report) -> dict[str, list[str]]:
+    """What green proves here, by the way in which each thing is known."""
+    outcomes = Counter(test.outcome for test in report.tests)
+    idle = outcomes["skipped"] + outcomes["not-run"]
+    mutants = report.mutation.counts() if report.mutation else Counter()
+    provenances = Counter(finding.provenance for finding in report.findings)
+    files = report.coverage.files if report.coverage else []
+    checks = sum(seen.runs for test in report.tests for attempt in test.attempts for seen in attempt.assertions)
+    rows = {
+        "Executed": {
+            "test": len(report.tests) - idle,
+            "check": checks,
+            "mutant": mutants.total() - mutants["not-run"] - mutants["no-coverage"],
+        },
+        "Measured": {"covered line": sum(len(file.executed) for file in files)},
+        "Inspected": {"inferred finding": provenances["inferred"]},
+        "Declared": {
+            "waiver": sum(finding.waived is not None for finding in report.findings),
+            "imported report": len(report.imports),
+            "requirement": len(report.requirements),
+        },
+        "Not proven": {
+            "skipped or unrun test": idle,
+            "false green": sum(finding.level == "false-green" for finding in report.findings),
+            "uncovered line": sum(len(file.missing) for file in files),
+            "missed mutant": sum(mutants[status] for status in MISSED),
+        },
+    }
+    claims = {kind: [counted(count, noun) for noun, count in row.items() if count] for kind, row in rows.items()}
+    claims["Not proven"] += [] if mutants else ["that bugs would be caught"]
+    claims["Not proven"].append("anything beyond this run and this environment")
+    return claims
 
 
 def coverage(report: Report) -> Line | None:

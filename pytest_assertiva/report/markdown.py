@@ -56,6 +56,24 @@ def _pieces(report: Report) -> Iterator[str]:
     yield from _missed_mutants(report)
     for section in report.sections:
         yield from _section(section)
+    if report.tests:
+        yield from _evidence(report)
+
+
+def _evidence(report: Report) -> Iterator[str]:
+    if report.requirements:
+        rows = [
+            [_code(one.id), figures.STANDING_WORDS[one.standing], ", ".join(_code(w.test) for w in one.tests[:5])]
+            for one in report.requirements
+        ]
+        yield "### Requirements"
+        yield _table(["Requirement", "Evidence", "Tests"], rows)
+    yield "### What does green prove?"
+    yield "\n".join(
+        f"- **{kind}:** {', '.join(claims) or 'nothing'}" for kind, claims in figures.ledger(report).items()
+    )
+    commit = f" at {_code(report.revision.commit[:12])}" if report.revision else ""
+    yield f"From {_code(report.command[:LONGEST_TEXT] or '?')}{commit}, {_text(report.started)}, Assertiva {_text(report.version)}."
 
 
 def _finding(finding: Finding) -> list[str]:

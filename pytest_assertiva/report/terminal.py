@@ -32,6 +32,7 @@ def summary_lines(report: Report, directory: Path, width: int, name: str = "audi
         *_imports(report, width),
         *_findings(report, width),
         *_shown(figures.coverage(report), width),
+        *_shown(figures.requirements(report), width),
         *_mutation(report, width),
         *_proofs(report, width),
         *([] if report.headline else sections),

@@ -169,6 +169,8 @@ class Group:
     line: int
     bases: tuple[str, ...] = ()
     opted_out: bool = False  # It is marked, or written, as something for other classes to complete.
+    switched_off: bool = False  # It says that it holds no tests.
+    markers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

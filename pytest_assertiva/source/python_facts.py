@@ -11,6 +11,7 @@ from pytest_assertiva.probe.tap_shapes import FUNCTIONS, last_name
 from pytest_assertiva.source.facts import FileFacts, Function, Group, Shadow, WaiverComment
 from pytest_assertiva.source.python_body import Body
 from pytest_assertiva.source.python_catchers import is_remark, muffles
+from pytest_assertiva.source.python_marks import SWITCHES, markers_of, marks_in, waivers_of
 from pytest_assertiva.source.python_names import (
     BUILTINS,
     Names,
@@ -27,6 +28,7 @@ _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _TASK_MAKERS = frozenset({"asyncio.create_task", "asyncio.ensure_future", "loop.create_task"})
 _PROBING = frozenset({"next", "index", "group", "exit", "getattr"})
 _NO_OUTPUT = frozenset({"", "sleep", "join", "format", "str", "repr", "len", "type"})
+_RUNS_CODE = frozenset({"wraps", "side_effect"})
 _READS_OUTCOME = frozenset({"result", "exception", "add_done_callback", "wrap_future"})
 
 
@@ -35,12 +37,13 @@ def read_facts(text: str, path: str = "") -> FileFacts:
         tree = ast.parse(text)
     reader = _Reader(_constants(tree))
     facts = reader.facts
+    reader.marks[""] = marks_in(tree.body)
     reader.read_scope(tree.body, "")
     reader.fingerprint()
     facts.functions.sort(key=lambda function: function.line)
     facts.mentions = frozenset(reader.mentions.union(*(function.mentions for function in facts.functions)))
     facts.opted_out = _opts_out(tree.body)
-    facts.waivers = _waivers(text) if WAIVER.search(text) else []
+    facts.waivers += _waivers(text) if WAIVER.search(text) else []
     return facts
 
 
@@ -56,6 +59,7 @@ def _constants(tree: ast.Module) -> set[str]:
 
 class _Reader:
     def __init__(self, constants: set[str]) -> None:
+        self.marks: dict[str, list[ast.expr]] = {}  # Those that the module, and each class, gives its tests.
         self._constants = constants
         self._lookalikes: dict[object, list[tuple[Function, _Definition]]] = {}
         self.facts = FileFacts()
@@ -89,6 +93,10 @@ class _Reader:
         names = Names(node, self._constants)
         function = _function(node, names, owner, conditional)
         self.facts.functions.append(function)
+        if marks := [*node.decorator_list, *self.marks[owner]]:
+            function.markers = markers_of(marks)
+            function.skipped = not SWITCHES.isdisjoint(function.markers)
+            self.facts.waivers += waivers_of(marks, node.lineno)
         texts = tuple(part.value for part in names.every(ast.Constant) if part.lineno >= function.body_line)
         outline = (owner, texts, len(names.calls), tuple(part.id for part in names.every(ast.Name)))
         self._lookalikes.setdefault(outline, []).append((function, node))
@@ -105,13 +113,16 @@ class _Reader:
         bases = tuple(last_name(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases)
         marked = any(last_name(decorator) not in ("dataclass", "parametrize") for decorator in node.decorator_list)
         incomplete = "ABC" in bases or bool(node.keywords) or (not bases and _lacks_attributes(node))
-        self.facts.groups.append(Group(name, node.lineno, bases, _opts_out(node.body) or marked or incomplete))
+        self.marks[name] = [*node.decorator_list, *marks_in(node.body), *self.marks[owner]]
+        is_off = _opts_out(node.body)
+        group = Group(name, node.lineno, bases, is_off or marked or incomplete, is_off, markers_of(self.marks[name]))
+        self.facts.groups.append(group)
         self.read_scope(node.body, name, conditional)
 
 
 def _opts_out(block: list[ast.stmt]) -> bool:
-    targets = (target for statement in block if isinstance(statement, ast.Assign) for target in statement.targets)
-    return any(dotted(target) == "__test__" for target in targets)
+    values = (part.value for part in block if isinstance(part, ast.Assign) and dotted(part.targets[0]) == "__test__")
+    return any(not getattr(value, "value", False) for value in values)
 
 
 def _lacks_attributes(node: ast.ClassDef) -> bool:
@@ -152,18 +163,18 @@ def _function(node: _Definition, names: Names, owner: str, conditional: bool) ->
         parameters=tuple(part.arg for part in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)),
         decorators=tuple(map(last_name, node.decorator_list)),
         conditional=conditional,
-        empty=all(map(is_remark, body)),
+        empty=not names.calls and all(map(is_remark, body)),
         lazy=isinstance(node, ast.AsyncFunctionDef) or bool(names.every(ast.Yield)),
         patches=_patches(names),
         detached=_detached(names),
         mentions=frozenset(mentions_in(names.nodes)),
-        fingerprint=str(node.lineno),
         rejects=can_fail and (node.name == "__init__" or not _stores(names)),
         raises=raises,
         gives=gives,
         query=gives and not can_fail and not _stores(names),
     )
     Body(function, names).block(body, ())
+    _note_stubbed(function, names)
     if not function.checks:
         function.peeks, function.probes, function.muffles = _peeks(names), _probes(names), muffles(function, names)
     function.predicate = bool(returns) and len(returns) == sum(lapse.kind == "returned" for lapse in function.lapses)
@@ -177,7 +188,7 @@ def _stores(names: Names) -> bool:
 
 def _peeks(names: Names) -> bool:
     read = {name.id for name in names.every(ast.Name) if type(name.ctx) is ast.Load}
-    if any(name not in read and not name.startswith("_") for name in names.values):
+    if not names.every(ast.ClassDef) and any(name not in read and name[0] != "_" for name in names.values):
         return True
     return any(is_remark(node) and last_name(node.value) not in _NO_OUTPUT for node in names.every(ast.Expr))
 
@@ -207,6 +218,31 @@ def _patches(names: Names) -> dict[str, bool]:
                 if isinstance(value, ast.Lambda) or last_name(value).endswith("Mock"):
                     patched[name] = _calls_on(value, names)
     return patched
+
+
+def _note_stubbed(function: Function, names: Names) -> None:
+    """Marks the calls that surely go to a stand-in, for when there is no run to tell."""
+    replaced: dict[str, range] = {}
+    ends = {item.context_expr: end_of(block)[0] for block in names.every(ast.With) for item in block.items}
+    for call in names.calls if function.patches and "undo" not in function.mentions else ():
+        match call.args:
+            case [ast.Constant(value=str(path)), *_] if last_name(call) in ("patch", "setattr"):
+                path = ".".join(path.split(".")[-2:])
+            case [owner, ast.Constant(value=str(name)), *_] if last_name(call) in ("object", "setattr"):
+                path = f"{dotted(owner)}.{name}"
+            case _:
+                continue
+
+        if function.patches.get(path.rpartition(".")[2]) is False and (
+            call in ends or call.lineno < function.name_line or last_name(call) == "setattr"
+        ):
+            replaced[path] = range(call.lineno, ends.get(call, function.end_line) + 1)
+    is_plain = function.mentions.isdisjoint(_RUNS_CODE) and all(
+        word.arg not in _RUNS_CODE for word in names.every(ast.keyword)
+    )
+    for use in function.calls if replaced or "return_value" in function.mentions else ():
+        is_replaced = use.line in replaced.get(f"{use.owner}.{use.name}", ())
+        use.stubbed = is_plain and (is_replaced or names.is_private_mock(use.owner or use.name))
 
 
 def _calls_on(stand_in: ast.expr, names: Names) -> bool:

@@ -124,12 +124,44 @@ interface Section {
   folded: boolean;
 }
 
+type Standing = "failing" | "false-green" | "not-run" | "passing" | "proven";
+
+interface Quote {
+  path: string;
+  line: number;
+  text: string;
+}
+
+interface Witness {
+  test: string;
+  standing: Standing;
+  code: Quote | null;
+  assertions: Quote[];
+  reaches: Quote[];
+  caught: Quote[];
+  missed: Quote[];
+  findings: string[];
+  last_run: { started: string; outcome: Outcome; commit: string | null; earlier: boolean } | null;
+}
+
+interface Requirement {
+  id: string;
+  standing: Standing;
+  tests: Witness[];
+}
+
 interface Audit {
+  requirements: Requirement[];
+  components: { path: string; runner: string; command: string; environment: Record<string, string> }[];
+  assessment: object | null;
+  run_id: string | null;
+  code_digest: string | null;
   version: string;
   project: string;
   started: string;
   duration: number;
   command: string;
+  again?: string | null;
   environment: Record<string, string>;
   revision: { commit: string; branch: string | null } | null;
   complete: boolean;

@@ -23,11 +23,11 @@ function missingEvidence() {
       ? t("No test ran here; the results are imported")
       : t("No test was recorded, so nothing is proven");
     const step = [t("Check that the tests are found, then run them with Assertiva.")];
-    return { tone: "warn", title, step, command: "pytest --collect-only" };
+    return { tone: "warn", title, step, command: audit.again ?? "pytest --collect-only" };
   }
   if (!facts.passed && !facts.failing.length) {
     const step = [t("Find out why the tests were skipped or did not run.")];
-    return { tone: "warn", title: t("No test passed, so nothing is proven"), step, command: "pytest -ra" };
+    return { tone: "warn", title: t("No test passed, so nothing is proven"), step, command: audit.again ? audit.command : "pytest -ra" };
   }
 }
 
@@ -128,10 +128,10 @@ function cleanResult() {
     return { tone: "good", title, step, command: mutateCommand() };
   }
   if (!facts.hasProofs) {
-    return { tone: "good", title, step: [t("Check that each test can fail.")], command: "pytest --assertiva-prove" };
+    return { tone: "good", title, step: [t("Check that each test can fail.")], command: commandWith("prove") };
   }
   const step = [t("Keep it so: make new findings fail the build.")];
-  return { tone: "good", title, step, command: "pytest --assertiva-fail-on=new" };
+  return { tone: "good", title, step, command: commandWith("fail-on=new") };
 }
 
 /** @param {Finding[]} findings */
@@ -152,5 +152,14 @@ function placeLink(sectionId, { path, line }) {
 /** Suggests the file in which the tests run the most lines. */
 function mutateCommand() {
   const files = [...(audit.coverage?.files ?? [])].sort((a, b) => b.executed.length - a.executed.length);
-  return `pytest --assertiva-mutate=${files.length ? shellQuoted(files[0].path) : "PATH"}`;
+  return commandWith(`mutate=${files.length ? shellQuoted(files[0].path) : "PATH"}`);
+}
+
+/**
+ * The plugin's command with these options, or the audit's if that made the report.
+ * @param {string[]} options
+ */
+function commandWith(...options) {
+  const [start, prefix] = audit.again ? [`${audit.again} --execute`, "--"] : ["pytest", "--assertiva-"];
+  return [start, ...options.map((option) => prefix + option)].join(" ");
 }

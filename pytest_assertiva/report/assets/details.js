@@ -27,23 +27,20 @@ function importsSection() {
 function detailsSection() {
   const drawers = [
     facts.aboutSuite && drawer("tests", t("Every test and attempt"), audit.tests.length || null, testList, facts.failing.length > 0),
-    drawer("metrics", t("Metrics and environment"), null, metrics),
+    drawer("metrics", t("Metrics"), null, metrics),
     drawer("json", t("Raw JSON"), null, rawJson),
   ];
   return section("details", t("Details"), "", el("div", "rows", drawers));
 }
 
 function metrics() {
-  const { mutation, revision } = audit;
+  const { mutation } = audit;
   /** @type {(count: number, total: number) => string} */
   const share = (count, total) => (total ? t("{count} of {total}", { count, total }) : t("Not measured"));
   const cached = sum(mutation?.mutants ?? [], (mutant) => +mutant.cached);
   return [
     fields([
-      [t("Command"), audit.command && command(audit.command)],
-      [t("Started"), moment(audit.started)],
       [t("Suite time"), duration(audit.duration)],
-      [t("Revision"), revision && el("span", "mono", `${revision.commit} ${revision.branch ?? ""}`)],
       [t("Attempts"), facts.attempts && numberFormat.format(facts.attempts)],
       [t("Checks"), facts.observed || facts.checks ? numberFormat.format(facts.checks) : t("Not recorded.")],
       [t("Lines run"), share(facts.linesRun, facts.lines)],
@@ -52,8 +49,6 @@ function metrics() {
       [t("Mutation time"), mutation && duration(mutation.duration)],
       [t("Workers"), mutation && String(mutation.workers)],
       [t("From the cache"), mutation && cached && share(cached, mutation.mutants.length)],
-      ["Assertiva", audit.version],
-      ...Object.entries(audit.environment),
     ]),
   ];
 }

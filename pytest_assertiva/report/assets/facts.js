@@ -29,6 +29,7 @@ const facts = (() => {
     examples: sum(attempts, (attempt) => attempt.examples ?? 0),
     findings: grouped(standing, (finding) => finding.level),
     waived: audit.findings.filter((finding) => finding.waived !== null),
+    requirements: grouped(audit.requirements, (requirement) => requirement.standing),
     mutants,
     caught: [...mutants("killed"), ...mutants("timeout")],
     missed: [...mutants("survived"), ...mutants("no-coverage")],

@@ -19,7 +19,7 @@ function replayCommand(mutant) {
   if (!mutant.path.endsWith(".py")) {
     return `assertiva audit --mutate=${shellQuoted(mutant.path)} --replay=${shellQuoted(mutant.id)}`;
   }
-  return `pytest --assertiva-replay=${shellQuoted(mutant.id)} --assertiva-mutate=${shellQuoted(mutant.path)}`;
+  return commandWith(`replay=${shellQuoted(mutant.id)}`, `mutate=${shellQuoted(mutant.path)}`);
 }
 
 function hasMutationSection() {

@@ -40,11 +40,13 @@ function confirmed() {
   const proven = facts.proofs("proven").length;
   const gates = audit.gates.length - facts.failedGates.length;
   const caught = facts.caught.length;
+  const backed = facts.requirements("proven").length;
   return [
     [facts.passed && tn(facts.passed, "{count} test passed", "{count} tests passed"), "details"],
     [facts.linesRun && linesRun(), "source"],
     [caught && tn(caught, "{count} deliberate bug was caught", "{count} deliberate bugs were caught"), "mutation"],
     [proven && tn(proven, "{count} test was shown able to fail", "{count} tests were shown able to fail"), "proof"],
+    [backed && tn(backed, "{count} requirement has a test that caught a bug", "{count} requirements have a test that caught a bug"), "requirements"],
     [gates && tn(gates, "{count} gate passed", "{count} gates passed"), "gates"],
     ...sectionClaims("good"),
   ];
@@ -57,6 +59,7 @@ function needsAttention() {
   const weak = facts.findings("weak").length;
   const gaps = facts.findings("gap").length;
   const surprising = facts.tests("xpassed").length;
+  const unmet = facts.requirements("failing").length + facts.requirements("false-green").length;
   const { flaky, failedImports: imported } = facts;
   return [
     ...sectionClaims("bad"),
@@ -64,6 +67,7 @@ function needsAttention() {
     [falseGreens && tn(falseGreens, "{count} false green", "{count} false greens"), "findings"],
     [missed && tn(missed, "{count} deliberate bug went unnoticed", "{count} deliberate bugs went unnoticed"), "mutation"],
     [gates && tn(gates, "{count} gate failed", "{count} gates failed"), "gates"],
+    [unmet && tn(unmet, "{count} requirement has a failing test or a false green", "{count} requirements have a failing test or a false green"), "requirements"],
     [imported && tn(imported, "{count} imported failure", "{count} imported failures"), "imports"],
     [weak && tn(weak, "{count} weak test", "{count} weak tests"), "findings"],
     [gaps && tn(gaps, "{count} gap in protection", "{count} gaps in protection"), "findings"],
@@ -81,6 +85,7 @@ function notProven() {
   const unmeasured = audit.coverage?.unmeasured.length ?? 0;
   const unproven = sum(audit.tests, (test) => Number(test.proof !== null && test.proof.verdict !== "proven"));
   const { unobserved, undecided } = facts;
+  const open = facts.requirements("passing").length + facts.requirements("not-run").length;
   const shard = audit.mutation?.shard;
   return [
     [facts.incomplete && t("Whatever the incomplete run left out"), "overview"],
@@ -97,6 +102,7 @@ function notProven() {
     [shard && t("The mutants of other shards"), "mutation"],
     [facts.suggestsMore && !facts.hasProofs && t("That each test can fail: not tried"), "proof"],
     [unproven && tn(unproven, "{count} test is not proven", "{count} tests are not proven"), "proof"],
+    [open && tn(open, "{count} requirement is not proven", "{count} requirements are not proven"), "requirements"],
   ];
 }
 
@@ -113,32 +119,64 @@ function ledgerSection() {
   const known = audit.findings.filter((finding) => finding.known).length;
   const waived = facts.waived.length;
   const imports = audit.imports.length;
+  const required = audit.requirements.length;
+  const [caught, proven] = [facts.caught.length, facts.proofs("proven").length];
+  const read = audit.code_digest ? facts.tests("not-run").filter((test) => !test.attempts.length).length : 0;
+  const hollow = new Set(facts.findings("false-green").map((finding) => finding.test ?? finding.fingerprint)).size;
   const rows = [
     ledgerRow(t("Executed"), t("Ran here, and was recorded"), [
       ran && tn(ran, "{count} test ran", "{count} tests ran"),
+      facts.passed && tn(facts.passed, "{count} test passed", "{count} tests passed"),
       checks && tn(checks, "{count} check was evaluated", "{count} checks were evaluated"),
       examples && tn(examples, "{count} generated example ran", "{count} generated examples ran"),
       tried && tn(tried, "{count} mutant was tested", "{count} mutants were tested"),
+      caught && tn(caught, "{count} deliberate bug was caught", "{count} deliberate bugs were caught"),
+      proven && tn(proven, "{count} test was shown able to fail", "{count} tests were shown able to fail"),
     ]),
     ledgerRow(t("Measured"), t("Counted; running a line is not checking it"), [
       facts.lines && linesRun(),
       branches && t("{count} of {total} branches were taken", { count: branchesTaken, total: branches }),
     ]),
     ledgerRow(t("Inspected"), t("Read in the code, not confirmed by running"), [
+      read && tn(read, "{count} test was found and not run", "{count} tests were found and not run"),
       inferred && tn(inferred, "{count} finding is inferred", "{count} findings are inferred"),
     ]),
     ledgerRow(t("Declared"), t("Stated by people or by other tools"), [
       waived && tn(waived, "{count} finding is waived", "{count} findings are waived"),
       known && tn(known, "{count} finding is in the baseline", "{count} findings are in the baseline"),
       imports && tn(imports, "{count} report was imported", "{count} reports were imported"),
+      required && tn(required, "{count} requirement is named by tests", "{count} requirements are named by tests"),
+      audit.assessment && t("A reviewer's assessment is attached"),
     ]),
     ledgerRow(t("Not proven"), t("Unknown, which is not a pass"), [
+      hollow && tn(hollow, "What {count} false green appears to check", "What {count} false greens appear to check"),
       ...notProven().map(([text]) => text),
       t("Anything beyond this run and this environment."),
     ]),
   ];
   const lead = t("Each kind of evidence supports a different claim, so they are not added up into a score.");
-  return section("evidence", t("What does green prove?"), lead, el("dl", "ledger", rows));
+  return section("evidence", t("What does green prove?"), lead, el("dl", "ledger", rows), provenance());
+}
+
+/** What was run, on which code, when and with what. */
+function provenance() {
+  const { revision } = audit;
+  /** @type {(text?: string | null) => Child} */
+  const mono = (text) => text && el("span", "mono", text);
+  const content = () => [
+    fields([
+      [t("Command"), audit.command && command(audit.command)],
+      [t("Started"), moment(audit.started)],
+      [t("Revision"), revision ? mono(`${revision.commit} ${revision.branch ?? ""}`) : t("None is known.")],
+      [t("Digest of the files"), mono(audit.code_digest)],
+      [t("Run id"), mono(audit.run_id)],
+      [t("Runners"), bullets(audit.components.map(({ path, runner, command: line }) => mono(`${path}: ${line || runner}`)))],
+      [t("Imported reports"), bullets(audit.imports.map(({ path, format }) => mono(`${path} (${format})`)))],
+      ["Assertiva", audit.version],
+      ...Object.entries(audit.environment),
+    ]),
+  ];
+  return el("div", "rows group", drawer("provenance", t("Where this evidence comes from"), null, content));
 }
 
 /**

@@ -14,7 +14,7 @@ function proofSection() {
   if (!facts.suggestsMore && !facts.hasProofs) return null;
   const lead = t("The code that each test runs is broken on purpose, until one of that test's own checks objects.");
   if (!facts.hasProofs) {
-    const offer = el("div", "empty", el("p", "", t("Proof was not asked for.")), command("pytest --assertiva-prove"));
+    const offer = el("div", "empty", el("p", "", t("Proof was not asked for.")), command(commandWith("prove")));
     return section("proof", t("Proof"), lead, offer);
   }
   const words = proofWords();
