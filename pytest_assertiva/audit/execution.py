@@ -23,7 +23,8 @@ def narrow(audit: Audit) -> None:
 
 
 def execute(audit: Audit) -> None:
-    if audit.request.tests == [] or (audit.components and all(c.path in audit.spared for c in audit.components)):
+    nothing = audit.request.tests == [] and not audit.request.whole
+    if nothing or (audit.components and all(c.path in audit.spared for c in audit.components)):
         audit.execution = Execution(Run(root=str(audit.root)))
     else:
         audit.execution = audit.copy.run(audit.request, leave_out=audit.spared)
@@ -31,4 +32,4 @@ def execute(audit: Audit) -> None:
 
 def keep_history(audit: Audit) -> None:
     if audit.execution and audit.execution.run.tests:
-        remember(audit.root, audit.execution.run, audit.report, audit.settings)
+        remember(audit.root, [part.run for part in audit.execution.parts], audit.report, audit.settings)

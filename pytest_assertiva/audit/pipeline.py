@@ -31,11 +31,13 @@ BEFORE_THE_RUN: list[Step] = [
     ("imports", "audit.imports:read_imports"),
     ("only", "audit.execution:narrow"),
     ("mutate", "audit.breaking:check_targets"),
+    ("changed_since", "audit.selecting:narrow"),
     ("execute", "audit.execution:execute"),
 ]
 # These add to `audit.report` and `audit.findings`. A refusal here makes the report incomplete.
 AFTER_THE_RUN: list[Step] = [
     (None, "audit.overview:describe"),
+    ("changed_since", "audit.selecting:account"),
     ("mutate", "audit.breaking:mutate"),
     ("prove", "audit.breaking:prove"),
     ("imports", "audit.imports:add_imports"),

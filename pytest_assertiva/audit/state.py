@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pytest_assertiva.checks.static import Survey
 from pytest_assertiva.evidence.report import Finding, Report
+from pytest_assertiva.evidence.subset import Subset
 from pytest_assertiva.formats.imported import Imported
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.workspace.components import Component, find_components
@@ -33,6 +34,7 @@ class Audit:
     """The paths of components that need not run, each with the reason."""
     imports: list[tuple[str, Imported]] = field(default_factory=list)
     """Other tools' reports, each with the path that the user gave."""
+    subset: Subset | None = None
     execution: Execution | None = None
     survey: Survey = field(init=False)
     report: Report = field(init=False)

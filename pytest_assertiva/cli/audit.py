@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pytest_assertiva.evidence.report import Report
 
 # Each of these options implies --execute.
-_NEED_A_RUN = ("mutate", "prove", "provision", "only")
+_NEED_A_RUN = ("changed_since", "mutate", "prove", "provision", "only")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,6 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="WHAT",
         help="exit with 1 on: failures, false-green, weak, gap, note, survivors or new; inferred counts those too",
+    )
+    depth.add_argument(
+        "--changed-since", metavar="REF", help="run only the tests that a change can affect, and mutate only its lines"
     )
     depth.add_argument("--only", action="append", metavar="TEST", help="run only this test, file or folder; repeatable")
     depth.add_argument("--assessment", type=Path, metavar="FILE", help="attach a reviewer's word to the last audit")

@@ -56,7 +56,7 @@ def with_ids_under(run: Run, prefix: str) -> Run:
     ]
     deselected = [prefix + test for test in run.collection.deselected]
     collection = run.collection.model_copy(update={"deselected": deselected})
-    return run.model_copy(update={"tests": tests, "collection": collection})
+    return run.model_copy(update={"tests": tests, "collection": collection, "id_prefix": ""})
 
 
 def joined(runs: Sequence[Run]) -> Run:

@@ -3,7 +3,9 @@
 import json
 import os
 import sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from typing import Any
 
 from pytest_assertiva.probe.project import Project
 
@@ -27,5 +29,18 @@ def redirect(original: str, copy: str) -> None:
         mapping.update({package: moved(place) for package, place in mapping.items()})
 
 
+def _write_no_bytecode_in(original: str) -> None:
+    """A test can still import from there by an absolute path."""
+    write = SourceFileLoader.set_data
+
+    def set_data(loader: SourceFileLoader, path: str, *arguments: Any, **options: Any) -> None:
+        if not os.fspath(path).startswith(original + os.sep):
+            write(loader, path, *arguments, **options)
+
+    SourceFileLoader.set_data = set_data  # type: ignore[assignment, method-assign]
+
+
 def pytest_addhooks() -> None:
-    redirect(*json.loads(os.environ["ASSERTIVA_MOVED"]))
+    original, copy = json.loads(os.environ["ASSERTIVA_MOVED"])
+    redirect(original, copy)
+    _write_no_bytecode_in(original)

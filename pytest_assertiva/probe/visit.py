@@ -48,6 +48,8 @@ class Visit:
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "assertiva_waive(*rules, reason): accept this test's findings")
+        for marker in hooks.SELECTION_MARKERS:
+            config.addinivalue_line("markers", marker)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +11,12 @@ from assertiva_shims.contract import Runner
 from assertiva_shims.registry import runners
 
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.probe.project import is_environment
+from pytest_assertiva.probe.project import Project, is_environment
 from pytest_assertiva.settings import suggest
 
 # A project in one of these is a sample.
 _SAMPLES = frozenset({"fixtures", "__fixtures__", "testdata", "test-data", "templates", "examples", "samples"})
+_KINDS_OF_TEST = re.compile(r"(?:e2e|end.to.end|integration|acceptance|smoke|browser|ui|functional|system)(?:.tests?)?")
 # Beside a manifest, these hold another's code or a build's output. Elsewhere they can be a package like any other.
 _OUTPUTS = frozenset({"vendor", "third_party", "bower_components", "target", "build", "dist"})
 
@@ -45,6 +47,10 @@ def find_components(root: Path, runner: str = "") -> list[Component]:
     found: list[Component] = []
     for folder, _, names in walk(root):
         path = "/".join(folder.relative_to(root).parts)
+        if _manifests().isdisjoint(names) and path:
+            continue
+        if any(path.startswith(outer.prefix) for outer in found) and _is_borrowed(root, path):
+            continue
         taken: set[str] = set()
         for one in known:
             is_asked = not path or not set(one.manifests).isdisjoint(names)
@@ -57,6 +63,15 @@ def find_components(root: Path, runner: str = "") -> list[Component]:
                 found.append(Component(path, one, reason))
                 taken.update([one.ecosystem] if one.exclusive else [])
     return found or [Component("", one, f"--runner {one.name}") for one in known if runner]
+
+
+def _is_borrowed(root: Path, path: str) -> bool:
+    """Whether a folder inside a component is another repository, or data for its tests."""
+    folders = path.split("/")
+    is_among_tests = Project(root).role_of("/".join([*folders[:-1], "_"])) == "test"
+    if is_among_tests and not _KINDS_OF_TEST.fullmatch(folders[-1]):
+        return True
+    return any(root.joinpath(*folders[: depth + 1], ".git").exists() for depth in range(len(folders)))
 
 
 def walk(root: Path) -> Iterator[tuple[Path, list[str], list[str]]]:

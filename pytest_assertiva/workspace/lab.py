@@ -237,7 +237,7 @@ class ProjectCopy:
                 runner=runner.name,
                 output=output[-_OUTPUT_IN_A_REASON:].strip(),
             )
-        elif listing and run.tests:
+        elif listing and run.tests and not (last and last.status > 1):
             run.incomplete = []
         if blocked:
             run.incomplete = [say("BLOCKED: {component}. {reason}", component=component.label, reason=blocked)]

@@ -25,6 +25,8 @@ class Request:
 
     tests: Sequence[str] | None = None
     """Test ids, or paths of test files, in the order to run them in. None is the whole suite."""
+    whole: Sequence[str] = ()
+    """The labels of components that run all their tests, whatever `tests` says."""
     arguments: Sequence[str] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     timeout: float | None = None

@@ -21,7 +21,11 @@ class Pytest(PythonRunner):
             inner = {file.parent for pattern in ("*/", "*/*/") for file in folder.glob(f"{pattern}pyproject.toml")}
             if not inner or declared.has_tests or any(self.covers(folder, project) for project in inner):
                 return say("`{file}` has pytest's settings.", file=declared.pytest_settings)
-        return say("There are Python tests, and no other runner is declared.") if declared.has_tests else None
+        if not declared.has_tests:
+            return None
+        if declared.calls_pytest or declared.needs("pytest"):
+            return say("The project's tasks or requirements name pytest.")
+        return say("There are Python tests, and no other runner is declared.")
 
     def covers(self, folder: Path, inner: Path) -> bool:
         outer, own = Declarations(folder), Declarations(inner)

@@ -34,12 +34,12 @@ class Host:
             # Its own runner saw no test run, so its status means something only if it never came to the suite.
             if self._cases is None:
                 print(exit.code if isinstance(exit.code, str) else "The command ran no unittest suite.")
-                return pytest.ExitCode.INTERRUPTED
+                return pytest.ExitCode.USAGE_ERROR
         except Exception:
             if self._cases is not None:
                 raise
             traceback.print_exc()
-            return pytest.ExitCode.INTERRUPTED
+            return pytest.ExitCode.USAGE_ERROR
         if self._stop:
             raise self._stop
         if session.testsfailed:

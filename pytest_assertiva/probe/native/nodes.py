@@ -15,7 +15,7 @@ import pytest
 
 from pytest_assertiva.probe.pytest_private import OwnTraceback
 
-_OUR_MARKERS = ("assertiva_waive", "requirement")
+_OUR_MARKERS = ("assertiva_waive", "requirement", "characterization")
 _SUBTEST_FAILURE_LIMIT = 2000
 # unittest has no public way to run a fixture without its tests.
 _FIXTURES: Any = unittest.TestSuite()
