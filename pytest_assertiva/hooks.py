@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from pytest_assertiva.settings import Settings
 
 hookspec = pluggy.HookspecMarker("pytest")
+SELECTION_MARKERS = (
+    "assertiva_always: run this test whatever changed",
+    "assertiva_depends(*globs): run this test when one of these files changes",
+    "characterization: this test records what the code does, so it need not fail on the old code",
+)
 
 
 @hookspec(historic=True)

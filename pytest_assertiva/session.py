@@ -20,7 +20,9 @@ from pytest_assertiva.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from pytest_assertiva.breaking import Breaking
-    from pytest_assertiva.evidence.report import Report
+    from pytest_assertiva.checks.suite import Suite
+    from pytest_assertiva.evidence.report import Finding, Report
+    from pytest_assertiva.selecting import Selecting
 
 # Options with which pytest lists things and runs no test.
 _LISTINGS = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
@@ -57,6 +59,7 @@ class AssertivaSession:
         self._journal: Journal | None = None
         self._report: Report | None = None
         self._breaking: Breaking | None = None
+        self._selecting: Selecting | None = None
         self._problems: list[str] = []
 
     @pytest.hookimpl(trylast=True)
@@ -83,6 +86,12 @@ class AssertivaSession:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
+        if self._config.option.assertiva_changed_since:
+            with _as_usage_error(), self._recorder.effects.paused():
+                from pytest_assertiva.selecting import Selecting
+
+                self._selecting = Selecting(self._config, self._recorder, self._settings, self._directory)
+            self._config.pluginmanager.register(self._selecting, "assertiva-selecting")
         if hasattr(self._config, "workerinput") or any(self._config.getoption(name, None) for name in _LISTINGS):
             return
         with _as_usage_error():
@@ -126,8 +135,9 @@ class AssertivaSession:
             with rare_collections():
                 from pytest_assertiva.conclusion import conclude
 
-                deepen = self._breaking.deepen if self._breaking else None
-                self._report = conclude(self._config, self._journal.events, self._settings, self._directory, deepen)
+                self._report = conclude(
+                    self._config, self._journal.events, self._settings, self._directory, self._deepen
+                )
             failed = any(gate.failed for gate in self._report.gates)
         except (Exception, KeyboardInterrupt) as error:
             cause = str(error) if isinstance(error, Refusal | OSError) else traceback.format_exc()
@@ -137,6 +147,16 @@ class AssertivaSession:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         if self._breaking and self._breaking.campaign.was_interrupted:
             session.exitstatus = pytest.ExitCode.INTERRUPTED
+
+    def _deepen(self, suite: Suite, report: Report) -> list[Finding]:
+        from pytest_assertiva.remembering import remember
+
+        if self._selecting:
+            self._selecting.account(suite.run, report)
+        try:
+            return self._breaking.deepen(suite, report) if self._breaking else []
+        finally:
+            remember(self._root, [suite.run], report, self._settings)
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

@@ -35,6 +35,9 @@ class Settings:
     workers: int = 0
     parallel: bool = False
     budget: float = 0.0
+    always_run: list[str] = field(default_factory=list)
+    affects: dict[str, list[str]] = field(default_factory=dict)
+    history: bool = True
     runner: str = ""
     runner_arguments: list[str] = field(default_factory=list)
     test_command: str = ""
@@ -51,6 +54,9 @@ class Settings:
         if name not in names:
             raise Refusal(f"{where}: there is no setting {key!r}. {suggest(key.lower(), _as_written(names))}")
         kind = type(getattr(Settings(), name))
+        if kind is dict:
+            self.affects = _affects(value, f"{where}: {key}")
+            return
         if kind is list and isinstance(value, str):
             value = [value]
         elif kind is float and type(value) is int:
@@ -60,6 +66,17 @@ class Settings:
         if isinstance(value, int | float) and not value >= 0:
             raise Refusal(f"{where}: {key} must be 0 or more, not {value!r}.")
         setattr(self, name, _chosen(value, _CHOICES[name], f"{where}: {key}") if name in _CHOICES else value)
+
+
+def _affects(table: object, where: str) -> dict[str, list[str]]:
+    rules = (
+        {files: [tests] if isinstance(tests, str) else tests for files, tests in table.items()}
+        if isinstance(table, dict)
+        else {"": None}
+    )
+    if not all(isinstance(tests, list) and all(isinstance(test, str) for test in tests) for tests in rules.values()):
+        raise Refusal(f'{where} must give the tests for each quoted file pattern, as in "db/*.sql" = ["tests/db"].')
+    return rules
 
 
 def _as_written(names: Collection[str]) -> list[str]:

@@ -36,6 +36,8 @@ def _findings(report: Report, words: Sequence[str]) -> tuple[bool, str]:
     )
     if count:
         return True, say("Findings that count against it: {count}.", count=count)
+    if report.selection and report.selection.is_empty:
+        return False, say("The change affects no test.")
     # Only an audit of the code alone has something to say when no test passed or failed.
     if "inferred" not in words and all(test.outcome in ("skipped", "not-run") for test in report.tests):
         return True, say("No test ran, so nothing was judged.")

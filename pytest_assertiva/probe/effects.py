@@ -4,6 +4,7 @@ An effect is `spawn`, `fork`, or a kind and a place: `read:` and `write:` a proj
 path of a file written elsewhere, `bind:` or `connect:` an address.
 """
 
+import contextlib
 import os
 import re
 import stat
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pytest_assertiva.home import project_home
+from pytest_assertiva.probe.origins import Use, use_of
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.probe.unpatched import exists, real_os
 
@@ -35,7 +37,7 @@ _CHANGED_PATHS: dict[str, tuple[tuple[int, int | None], ...]] = {
 }
 FILE_EVENTS = frozenset(_CHANGED_PATHS)
 _WATCHED = FILE_EVENTS | SPAWN_EVENTS | {"os.fork", "os.forkpty", "socket.bind", "socket.connect", "import"}
-_WATCHED |= {"exec", "tempfile.mkstemp", "tempfile.mkdtemp"}
+_WATCHED |= {"exec", "tempfile.mkstemp", "tempfile.mkdtemp", "os.listdir", "os.scandir"}
 # Drivers that open their sockets in C, where no audit event tells of it.
 _DATABASE_DRIVERS = frozenset({"psycopg", "psycopg2", "MySQLdb", "mariadb", "pyodbc", "oracledb", "cx_Oracle", "zmq"})
 _BY_PRODUCT = re.compile(
@@ -91,6 +93,7 @@ class Effects:
         self._project = project
         self._root = str(project.root)
         self._seen: set[str] = set()
+        self._uses: set[Use | None] = set()
         self._private = {str(project_home(project.root))}
         watch(_WATCHED, self._notice)
 
@@ -100,6 +103,22 @@ class Effects:
     def take(self) -> list[str]:
         seen, self._seen = self._seen, set()
         return sorted(seen)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        was_active, self.active = self.active, False
+        try:
+            yield
+        finally:
+            self.active = was_active
+
+    def take_uses(self) -> list[Use]:
+        """Reads, folder listings and child processes, each with the line behind it."""
+        uses, self._uses = self._uses, set()
+        return [use for use in uses if use]
+
+    def _note_use(self, kind: str, place: str = "") -> None:
+        self._uses.add(use_of(kind, place, self._project))
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.active:
@@ -116,6 +135,18 @@ class Effects:
                 yield f"connect:{arguments[0]}"
         elif event == "exec":
             self.executed.add(getattr(arguments[0], "co_filename", ""))
+        elif event in ("os.listdir", "os.scandir"):
+            if not isinstance(arguments[0], int) and not is_by_product(
+                name := _abspath(_fsdecode(arguments[0] or "."))
+            ):
+                inside = self._project.path_of(name + real_os.sep + "_")
+                if inside and not self._is_private(name):
+                    self._note_use("list", inside.removesuffix("_"))
+        elif event == "open" and isinstance(arguments[0], int):
+            # multiprocessing starts a fresh interpreter without an audit event, and then opens a pipe to it.
+            if sys._getframe(3).f_code.co_name == "_launch":
+                self._note_use("spawn")
+                yield "spawn"
         elif event in FILE_EVENTS:
             yield from self._describe_file(event, arguments)
         elif event.startswith("tempfile."):
@@ -126,12 +157,15 @@ class Effects:
             if not self._is_private(place):
                 yield f"{event.removeprefix('socket.')}:{place}"
         else:
+            self._note_use("spawn")
             yield "spawn" if event in SPAWN_EVENTS else "fork"
 
     def _describe_file(self, event: str, arguments: tuple[Any, ...]) -> Iterator[str]:
         for changed in changed_paths(event, arguments):
             if not is_by_product(changed) and not self._is_private(changed):
                 path = self._project.relative(changed)
+                if path and event == "sqlite3.connect":
+                    self._note_use("read", path)
                 yield f"write:{path}" if path else f"outside:{changed}"
         if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike) and not arguments[2] & os.O_WRONLY:
             name = _fsdecode(arguments[0])
@@ -139,6 +173,7 @@ class Effects:
             if by_import or is_by_product(name) or self._is_private(name := _abspath(name)):
                 return
             if path := self._project.path_of(name):
+                self._note_use("read", path)
                 yield f"read:{path}"
 
     def _is_private(self, path: str) -> bool:

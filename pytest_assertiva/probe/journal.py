@@ -2,14 +2,13 @@
 
 import contextlib
 import json
-import platform
-import sys
 import time
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from pytest_assertiva.probe.inventory import environment, installed_packages
 from pytest_assertiva.probe.recorder import Event, Recorder
 
 EVENTS_VERSION = 1
@@ -35,11 +34,9 @@ class Journal:
                 "root": str(recorder.project.root),
                 "runner": "pytest",
                 "command": ["pytest", *map(str, config.invocation_params.args)],
-                "environment": {
-                    "python": platform.python_version(),
-                    "pytest": pytest.__version__,
-                    "platform": sys.platform,
-                },
+                "environment": environment(),
+                "id_prefix": (recorder.project.relative(str(config.rootpath / "_")) or "").removesuffix("_"),
+                "packages": installed_packages(),
                 "started": time.time(),
             }
         )

@@ -13,6 +13,7 @@ from pytest_assertiva.probe.effects import Effects
 from pytest_assertiva.probe.inventory import describe_collection, describe_test
 from pytest_assertiva.probe.lines import all_blank
 from pytest_assertiva.probe.loader import Loader
+from pytest_assertiva.probe.origins import Use, crash_of
 from pytest_assertiva.probe.project import Project, find_root
 from pytest_assertiva.probe.tally import Tally
 from pytest_assertiva.probe.unpatched import exists
@@ -31,7 +32,10 @@ class Recorder:
         self._loader = Loader(self.project, self.tally, config, self.note_fault)
         self._totals: dict[str, list[int]] = {}
         self._between_tests: set[str] = set()
+        self._uses_between_tests: set[Use] = set()
         self._observation: Event = {}
+        self._marks_so_far: dict[str, tuple[int, int, int]] = {}
+        self._shared_reach: dict[str, dict[str, int]] = {}
         self._collected_files: set[Path] = set()
         self._all_items: list[pytest.Item] = []
         self._collection: Event = {}
@@ -79,6 +83,28 @@ class Recorder:
             self.note_fault()
         return (yield)
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
+        """What a shared fixture runs belongs to every test that uses it, not only to the first."""
+        __tracebackhide__ = True
+        if fixturedef.scope == "function":
+            return (yield)
+        self._hold_marks()
+        try:
+            return (yield)
+        finally:
+            reach = self._shared_reach.setdefault(fixturedef.argname, {})
+            for path, (ran, _, _) in self._hold_marks().items():
+                reach[path] = reach.get(path, 0) | ran
+
+    def _hold_marks(self) -> dict[str, tuple[int, int, int]]:
+        """The marks since the last look, which also stay for the attempt."""
+        fresh = self._take_marks()
+        for path, masks in fresh.items():
+            held = self._marks_so_far.get(path, (0, 0, 0))
+            self._marks_so_far[path] = (masks[0] | held[0], masks[1] | held[1], masks[2] | held[2])
+        return fresh
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, call: pytest.CallInfo[None]
@@ -91,6 +117,8 @@ class Recorder:
             self.effects.active = was_active
         # All three reports share one observation: a retry plugin logs only some of them, once all are made.
         report.assertiva = self._observation  # type: ignore[attr-defined]
+        if report.failed and call.excinfo and "crash" not in self._observation:
+            self._observation["crash"] = crash_of(call, self.project)
         if call.when == "setup":
             self.tally.phase = "call"
         elif call.when == "teardown":
@@ -114,7 +142,12 @@ class Recorder:
 
     def _observe(self) -> None:
         reach, turns = {}, {}
-        for path, (ran, entered, passed_over) in self._take_marks().items():
+        if self._marks_so_far:
+            self._hold_marks()
+        marks, self._marks_so_far = self._marks_so_far or self._take_marks(), {}
+        if uses := self.effects.take_uses():
+            self._observation["uses"] = uses
+        for path, (ran, entered, passed_over) in marks.items():
             reach[path] = f"{ran:x}"
             if entered or passed_over:
                 turns[path] = (f"{entered:x}", f"{passed_over:x}")
@@ -126,6 +159,7 @@ class Recorder:
             for path, (ran, _, _) in self._take_marks().items():
                 self._totals[path][3] |= ran
         self._between_tests.update(self.effects.take())
+        self._uses_between_tests.update(self.effects.take_uses())
 
     def _take_marks(self) -> dict[str, tuple[int, int, int]]:
         taken: dict[str, tuple[int, int, int]] = {}
@@ -154,6 +188,8 @@ class Recorder:
         scripts = [name for name in list(self.effects.executed) if name.endswith(".py") and exists(name)]
         paths = {self.project.path_of(filename) for filename in (*loaded_files(), *scripts)}
         events: list[Event] = [{"event": "process", "effects": sorted(self._between_tests)}]
+        shared = {name: {path: f"{ran:x}" for path, ran in reach.items()} for name, reach in self._shared_reach.items()}
+        events.append({"event": "shared", "fixtures": shared, "uses": sorted(self._uses_between_tests)})
         if self._collection:
             events.append(self._collection)
         for path in sorted({*filter(None, paths), *self._loader.files}):

@@ -1,0 +1,445 @@
+"""Follows changes through a recording: from statements to names, from names to lines, and from lines to tests."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from pytest_assertiva.evidence.lines import mask_of
+from pytest_assertiva.evidence.recording import Recording
+from pytest_assertiva.probe.project import Project
+from pytest_assertiva.selection.callers import callees_of, callers_of, is_special, lasting_writes
+from pytest_assertiva.selection.codebase import Codebase, Found
+from pytest_assertiva.selection.edits import Edit
+from pytest_assertiva.selection.outline import Outline, Statement, stem_of
+from pytest_assertiva.wording import say
+
+_READ_BY_PYTEST = ("pytest_", "pytestmark", "collect_ignore", "setup", "teardown", "setUp", "tearDown", "__test__")
+_READS_DOCSTRINGS = (".__doc__", "~__doc__", ".getdoc", "getdoc", "help", "pydoc")
+_PLAIN_BASES = frozenset({"<object", "<ABC", "<abc.ABC", "<Exception", "<ValueError"})
+
+
+class Why(NamedTuple):
+    change: str
+    """The place that changed."""
+    through: str = ""
+    """The name by which the change gets to the test, if not directly."""
+
+    def __str__(self) -> str:
+        if self.through:
+            return say(
+                "It uses `{name}`, which the change to `{place}` can alter.", name=self.through, place=self.change
+            )
+        return say("It runs `{place}`, which changed.", place=self.change)
+
+    def by(self, name: str) -> "Why":
+        return Why(self.change, name)
+
+
+class Spread:
+    """Add changes, then `settle`. Nothing is ever taken back."""
+
+    def __init__(self, code: Codebase, recording: Recording, project: Project) -> None:
+        self.code = code
+        self.recording = recording
+        self.project = project
+        self.everything: str | None = None
+        self.lines: dict[str, dict[Why, int]] = {}
+        """Lines that may behave differently for whoever runs them."""
+        self.fresh: list[tuple[Found, Why]] = []
+        """Functions that hold such a line, and that have not been followed through the tests yet."""
+        self.definitions: dict[tuple[str, str], Why] = {}
+        self.docstrings: dict[tuple[str, str], Why] = {}
+        self.fixtures: dict[tuple[str, str], Why] = {}
+        """By the start of the test ids that can see the fixture, and its name."""
+        self.scopes: dict[str, Why] = {}
+        """Starts of test ids."""
+        self.names: dict[str, Why] = {}
+        self.hidden: dict[str, Why] = {}
+        """Files whose lines were not recorded."""
+        self.outside = {path: int(mask, 16) for path, mask in recording.outside_tests.items()}
+        self._work: deque[Callable[[], None]] = deque()
+        self._done: set[tuple[object, ...]] = set()
+        self._followed: set[tuple[str, int]] = set()
+        self._at_import: dict[Why, list[Found]] = {}
+
+    def settle(self) -> None:
+        while (self._work or self._at_import) and not self.everything:
+            if self._work:
+                self._work.popleft()()
+            else:
+                self._follow_import(*self._at_import.popitem())
+
+    def widen(self, why: Why) -> None:
+        reason = say("The change to `{place}` can affect the whole process.", place=why.change)
+        self.everything = self.everything or reason
+
+    def is_new(self, *key: object) -> bool:
+        known = key in self._done
+        self._done.add(key)
+        return not known
+
+    def add_edit(self, edit: Edit, is_older: bool) -> None:
+        """`is_older` if the edit leads back from the recording, whose line numbers are then the more recent."""
+        old, new = self.code.outline(edit.old.path), edit.new
+
+        def place(number: int) -> Why:
+            line = old.statements[number].line if number >= 0 else 1
+            return Why(f"{old.path}:{line if is_older else edit.moves.get(line, line)}")
+
+        for number in sorted(edit.removed | edit.displaced - {-1}):
+            statement = old.statements[number]
+            if number in edit.removed:
+                self._change(old, number, place(number), edit)
+            elif statement.kind == "def" and number in edit.filled:
+                self.touch((old, number), place(number))
+            elif statement.function >= 0:
+                self.mark((old, number), place(number))
+        for number in sorted(edit.added):
+            self._change(new, number, Why(new.path if is_older else f"{new.path}:{new.statements[number].line}"), edit)
+        for number in sorted(edit.docstrings):
+            self._change_docstring(old, number, place(number))
+
+    def _change(self, outline: Outline, number: int, why: Why, edit: Edit) -> None:
+        """A statement that was itself edited."""
+        statement = outline.statements[number]
+        if statement.function >= 0:
+            if outline is not edit.new:
+                self.mark((outline, number), why)
+            outermost = statement.function
+            while outline.statements[outermost].function >= 0:
+                outermost = outline.statements[outermost].function
+            # A function that is new leaves nothing behind until somebody calls it.
+            if outline is not edit.new or outermost not in edit.added or edit.removed:
+                self._work.append(partial(self._leave_state, outline, statement, why))
+            return
+        self._work.append(partial(self._redefine, outline, number, why, edited=True))
+        if statement.dormant:
+            return
+        if not self.outside.get(outline.path):
+            # It is imported while tests run, and may now fail to load.
+            self._mark_lines(outline.path, mask_of(s.line for s in self.code.outline(outline.path).body(-1)), why)
+            self.touch_all(
+                self.code.mentioning(f"@{stem_of(outline.path)}"), why.by(stem_of(outline.path)), inside=True
+            )
+        if statement.kind == "import":
+            self._change_import(outline, statement, edit.old if outline is edit.new else edit.new, why)
+
+    def _leave_state(self, outline: Outline, statement: Statement, why: Why) -> None:
+        """An edited statement may now leave something behind for later tests, or no longer clear it away."""
+        if "*process" in statement.writes:
+            self.widen(why)
+        tokens = {token for token in statement.writes if token[0] not in "~+$#"}
+        for other, number in callees_of(self.code, outline, [statement]):
+            tokens |= lasting_writes(other, number)
+        # A shared list or dict that is handed on can be changed by anyone.
+        for name in (token[1:] for token in statement.mentions if token[0] == "!"):
+            if any("=container" in other.statements[n].decorators for other, n in self.code.mentioning(f"={name}")):
+                tokens.add(name)
+        for token in tokens:
+            self.alter_state(token, why)
+
+    def _change_import(self, outline: Outline, statement: Statement, other: Outline, why: Why) -> None:
+        """A module that one version imports and the other does not may have had effects of its own."""
+        kept = {token for one in other.body(-1) if one.kind == "import" for token in one.mentions}
+        modules = [token[1:] for token in statement.mentions - kept if token[0] == "@"]
+        own = self.code.is_project_name(outline, statement.name)
+        is_used = any(statement.name in one.mentions for one in outline.statements) or outline.path.endswith(
+            "__init__.py"
+        )
+        unused_library = not own and not is_used and outline.imported[statement.name] not in sys.stdlib_module_names
+        if (
+            (modules and unused_library)
+            or (statement.name == "*" and not own)
+            or "@__future__" in statement.mentions - kept
+        ):
+            self.touch_all(
+                ((self.code.outline(outline.path), n) for n in range(len(self.code.outline(outline.path).statements))),
+                why,
+            )
+            if unused_library and statement.name != "*" and outline.imported[statement.name] != "pytest":
+                self.widen(why)
+        for path in (path for stem in modules if own for path in self._files_named(stem)):
+            self.load_or_drop(
+                self.code.library.outline(path, self.code.texts.get(path) or self.code.library.today(path)[1]), why
+            )
+        if statement.name == "*":
+            for token in (token for token in statement.mentions if token.endswith(":*")):
+                for path in self._files_named(token[:-2]):
+                    starred = self.code.library.outline(
+                        path, self.code.texts.get(path) or self.code.library.today(path)[1]
+                    )
+                    for name in (name for one in starred.body(-1) if one.group < 0 for name in one.binds):
+                        self._alter_name(outline.path, name, why.by(name))
+
+    def _files_named(self, stem: str) -> list[str]:
+        return self.code.stems.get(stem) or self.code.library.files_named(stem)
+
+    def load_or_drop(self, outline: Outline, why: Why) -> None:
+        """A module is now imported, or no longer."""
+        for statement in outline.body(-1):
+            if not statement.dormant:
+                self._work.append(partial(self._side_effects, outline, statement, why))
+
+    def _change_docstring(self, outline: Outline, number: int, why: Why) -> None:
+        name = outline.statements[number].name if number >= 0 else stem_of(outline.path)
+        self.docstrings[outline.path, name] = why
+        readers = [found for token in (*_READS_DOCSTRINGS, f"!{name}") for found in self.code.mentioning(token)]
+        self.touch_all([*readers, *self.code.in_file(outline.path, "__doc__")], why.by("__doc__"))
+        # A framework may show a docstring, as help or in a schema.
+        if number >= 0 and self.project.role_of(outline.path) == "source":
+            statement = outline.statements[number]
+            if statement.foreign_decorators or (statement.kind == "class" and not self._is_plain(outline, statement)):
+                self.touch((outline, number), why)
+
+    def mark(self, found: Found, why: Why) -> None:
+        """A statement in a function may behave differently."""
+        outline, number = found
+        statement = outline.statements[number]
+        if self.is_new("line", outline.path, number):
+            self._mark_lines(outline.path, 1 << statement.line, why)
+            self.follow(found, why)
+
+    def follow(self, found: Found, why: Why, at_import: bool = True) -> None:
+        """What a statement in a function gave may have been kept."""
+        outline, number = found
+        statement = outline.statements[number]
+        function = (outline, statement.function)
+        self.fresh.append((function, why))
+        if outline.path in self.recording.unmeasured:
+            self.hidden.setdefault(outline.path, why)
+        # A body on the line of its `def` seems to run at import, whether it did or not.
+        if at_import and self.outside.get(outline.path, 0) >> statement.line & 1:
+            self._at_import.setdefault(Why(why.change), []).append(function)
+
+    def _mark_lines(self, path: str, mask: int, why: Why) -> None:
+        masks = self.lines.setdefault(path, {})
+        masks[why] = masks.get(why, 0) | mask
+
+    def touch(self, found: Found, why: Why) -> None:
+        """A statement uses something that may differ."""
+        outline, number = found
+        if outline.statements[number].function >= 0:
+            self.mark(found, why)
+        elif self.is_new("statement", outline.path, number):
+            self._work.append(partial(self._redefine, outline, number, why, edited=False))
+
+    def touch_all(self, statements: Iterable[Found], why: Why, inside: bool = False) -> None:
+        for outline, number in statements:
+            if not inside or outline.statements[number].function >= 0:
+                self.touch((outline, number), why)
+
+    def alter_state(self, token: str, why: Why, at_import: bool = False) -> None:
+        """Something that outlives a test may hold another value."""
+        name = token.lstrip(".~+")
+        if token == "*process":
+            readers = [found for word in (".environ", "environ", ".getenv") for found in self.code.mentioning(word)]
+            self.touch_all(readers, why.by("os.environ"), inside=True)
+        elif self.is_new("state", name, at_import):
+            self.names.setdefault(name, why.by(name))
+            bare = self.code.mentioning(name) if token[0] not in "~+" else []
+            self.touch_all([*bare, *self.code.members(name)], why.by(name), inside=not at_import)
+
+    def _redefine(self, outline: Outline, number: int, why: Why, edited: bool) -> None:
+        """A statement that runs when its module loads may give another result."""
+        statement = outline.statements[number]
+        if statement.dormant:
+            return
+        is_recorded = outline is self.code.outline(outline.path)
+        if statement.kind in ("def", "class"):
+            self.definitions.setdefault((outline.path, statement.name), why)
+            self._redefine_fixture(outline, statement, why)
+            if is_recorded and statement.kind == "def":
+                for inner in outline.within(number):
+                    self.mark((outline, inner), why)
+        elif statement.kind == "other" and is_recorded:
+            self.touch_all(
+                ((outline, inner) for inner in outline.within(number) if outline.statements[inner].function < 0), why
+            )
+        for name in statement.binds:
+            if name.startswith(_READ_BY_PYTEST) and self.project.role_of(outline.path) == "test":
+                self._affect_scope(outline, statement, why, everywhere=name.startswith("pytest_"))
+            elif name.startswith("pytest_") and statement.kind == "def":
+                self.widen(why)
+            if statement.group >= 0:
+                self._alter_member(outline, statement, name, why.by(name))
+            elif name == "__all__":
+                self._alter_exports(outline, statement, why)
+            else:
+                self._alter_name(outline.path, name, why.by(name))
+                if statement.kind != "def" and (edited or statement.kind != "import"):
+                    self._if_a_framework_reads(outline.path, name, why)
+        if (
+            statement.kind == "import"
+            and self.project.role_of(outline.path) == "test"
+            and (edited or self._names_fixture(statement))
+        ):
+            # An import can bring a fixture along.
+            self.fixtures.setdefault((self._scope_of(outline, statement), statement.name), why.by(statement.name))
+        self._side_effects(outline, statement, why)
+
+    def _names_fixture(self, statement: Statement) -> bool:
+        return any(name == statement.name for _, name in self.fixtures)
+
+    def _redefine_fixture(self, outline: Outline, statement: Statement, why: Why) -> None:
+        for trait in statement.decorators:
+            if trait == "=autouse":
+                self._affect_scope(outline, statement, why)
+            elif trait.startswith("=fixture:"):
+                name = trait.partition(":")[2]
+                self.fixtures.setdefault((self._scope_of(outline, statement), name), why.by(name))
+                self.touch_all(self.code.mentioning(".getfixturevalue"), why.by(name))
+
+    def _affect_scope(self, outline: Outline, statement: Statement, why: Why, everywhere: bool = False) -> None:
+        if everywhere and outline.path.endswith("conftest.py"):
+            self.widen(why)
+        self.scopes.setdefault(self._scope_of(outline, statement), why.by(statement.name))
+        if statement.group >= 0:
+            self._alter_class(outline, statement.group, why)
+
+    def _scope_of(self, outline: Outline, statement: Statement) -> str:
+        folder, slash, name = outline.path.rpartition("/")
+        if name == "conftest.py":
+            return folder + slash
+        if outline.path not in self.recording.whole_files and not name.startswith("test_"):
+            return ""
+        return f"{outline.path}::"
+
+    def _alter_name(self, path: str, name: str, why: Why) -> None:
+        if not self.is_new("name", path, name):
+            return
+        self.names.setdefault(name, why)
+        stem = stem_of(path)
+        self.touch_all(self.code.references(path, name), why)
+        for outline, _ in self.code.mentioning(f"{stem}:*"):
+            self._alter_name(outline.path, name, why)
+            self._if_a_framework_reads(outline.path, name, why)
+        if name in ("__getattr__", "__dir__", "__path__"):
+            self.touch_all(self.code.mentioning(f"@{stem}"), why)
+        if self.is_new("module", path):
+            self.touch_all([*self.code.mentioning(f"!{stem}"), *self.code.in_file(path, "*globals")], why)
+            if self.project.role_of(path) == "source":
+                self.touch_all([*self.code.mentioning("*anyname"), *self.code.in_file(path, "*import")], why)
+
+    def _alter_exports(self, outline: Outline, statement: Statement, why: Why) -> None:
+        self._alter_name(outline.path, "__all__", why.by("__all__"))
+        for other, _ in self.code.mentioning(f"{stem_of(outline.path)}:*"):
+            listed = {name[1:] for name in statement.decorators}
+            for name in listed | {name for one in outline.body(-1) if one.group < 0 for name in one.binds}:
+                self._alter_name(other.path, name, why.by(name))
+
+    def _if_a_framework_reads(self, path: str, name: str, why: Why) -> None:
+        """A module that the project never imports, such as Django's settings, is there for a library to read."""
+        collected = path in self.recording.whole_files or path.endswith(("conftest.py", "__init__.py"))
+        if collected or path not in self.code.texts or stem_of(path).startswith("test_"):
+            return
+        if not self.code.mentioning(f"@{stem_of(path)}") or "settings" in path:
+            users = [
+                found for found in self.code.references(path, name) if name not in found[0].statements[found[1]].binds
+            ]
+            is_loaded_by_us = self.code.mentioning("*import") or self.code.mentioning(f"@{stem_of(path)}")
+            if not (users and is_loaded_by_us) or any(self.code.mentioning(f"@{web}") for web in ("django", "flask")):
+                self.widen(why)
+
+    def _alter_member(self, outline: Outline, statement: Statement, name: str, why: Why) -> None:
+        group = outline.statements[statement.group]
+        is_test_code = self.project.role_of(outline.path) == "test"
+        if is_test_code and statement.kind == "def" and name.startswith("test"):
+            self.definitions.setdefault(("", name), why)  # A class in another file may inherit it.
+            return
+        if self.is_new("member", name) and not is_special(name):
+            self.names.setdefault(name, why)
+            self.touch_all([*self.code.members(name), *self.code.mentioning("*attr")], why)
+        self.touch_all(self.code.in_file(outline.path, name), why)
+        self.touch_all(self.code.mentioning(f"!{group.name}"), why.by(group.name))
+        if is_special(name) or not self._is_plain(outline, group):
+            self._alter_class(outline, statement.group, why)
+
+    def _alter_class(self, outline: Outline, number: int, why: Why) -> None:
+        name = outline.statements[number].name
+        for recorded, index in self.code.in_file(outline.path, f"={name}"):
+            self.touch((recorded, index), why.by(name))
+            if self.is_new("class", outline.path, index):
+                self.touch_all(((recorded, inner) for inner in recorded.within(index)), why.by(name), inside=True)
+
+    def _is_plain(self, outline: Outline, group: Statement, depth: int = 0) -> bool:
+        """Whether only the project's own code, by name, can use the members of a class."""
+        for base in set(group.decorators) - _PLAIN_BASES:
+            if base[0] != "<" or depth > 10 or not self.code.is_project_name(outline, base[1:].partition(".")[0]):
+                return False
+            found = self.code.mentioning(f"={base[1:].rpartition('.')[2]}")
+            for other, number in found:
+                members = {other.statements[inner].name for inner in other.within(number)}
+                parent = other.statements[number]
+                if (
+                    parent.kind != "class"
+                    or "__init_subclass__" in members
+                    or not self._is_plain(other, parent, depth + 1)
+                ):
+                    return False
+            if not found:
+                return False
+        return True
+
+    def _side_effects(self, outline: Outline, statement: Statement, why: Why) -> None:
+        """What a statement outside any function does besides binding names."""
+        if statement.kind == "import" or (statement.kind == "def" and not statement.foreign_decorators):
+            return
+        if "*process" in statement.writes:
+            self.widen(why)
+        tokens = set(statement.writes)
+        for other, number in callees_of(self.code, outline, [statement]):
+            tokens |= lasting_writes(other, number)
+            if "*process" in tokens:
+                self.widen(why)
+        for token in tokens:
+            self.alter_state(token, why, at_import=True)
+        if statement.kind == "class":
+            self.touch_all(self.code.mentioning(".__subclasses__"), why.by(statement.name))
+        for target in statement.decorators if statement.kind == "effect" else statement.foreign_decorators:
+            self._alter_receiver(outline, statement, target, why)
+
+    def _alter_receiver(self, outline: Outline, statement: Statement, target: str, why: Why) -> None:
+        """`app.route(...)` changes `app`. Such a call to a library can change anything."""
+        root, *rest = target.split(".")
+        if self.code.is_project_name(outline, root):
+            for name in [root, *rest][:-1] if rest else [root] if statement.writes else []:
+                if name not in self.code.stems or self.code.mentioning(f"={name}"):
+                    self.alter_state(name, why, at_import=True)
+            if statement.kind == "effect":
+                self._alter_arguments(statement, why)
+        elif root in outline.imported and statement.group < 0:
+            is_test = self.project.role_of(outline.path) == "test" and statement.name.lower().startswith("test")
+            if target == "pytest.importorskip":
+                self.scopes.setdefault(f"{outline.path}::", why)
+            elif statement.kind == "effect" or not (is_test or self.code.references(outline.path, statement.name)):
+                self.widen(why)
+        elif statement.kind == "effect":
+            self._alter_arguments(statement, why)
+
+    def _alter_arguments(self, statement: Statement, why: Why) -> None:
+        for token in statement.mentions:
+            if token[0] == "!":
+                self.alter_state(token[1:], why, at_import=True)
+
+    def _follow_import(self, why: Why, functions: list[Found]) -> None:
+        """Functions that ran outside any test made what the modules now hold."""
+        callers = callers_of(self.code, functions, self.outside, self._followed)
+        for outline, number in callers.functions:
+            for token in lasting_writes(outline, number):
+                self.widen(why) if token == "*process" else self.alter_state(token, why, at_import=True)
+            if outline.statements[number].name.startswith("pytest_"):
+                self.widen(why)
+        self.touch_all(callers.statements, why)
+        for outline, number in _really_ran(callers.orphans):
+            if (group := outline.statements[number].group) >= 0:
+                self._alter_class(outline, group, why)
+            elif outline.statements[number].decorators:
+                self.touch((outline, number), why)
+            else:
+                self.widen(why)
+
+
+def _really_ran(functions: Iterable[Found]) -> Iterator[Found]:
+    return ((outline, n) for outline, n in functions if outline.statements[n].end > outline.statements[n].line)
