@@ -1,12 +1,14 @@
 """Every use of pytest's private API."""
 
 import ast
+import functools
 from collections.abc import Callable
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 import pytest
+from _pytest import fixtures
 from _pytest.assertion import rewrite
 from _pytest.main import wrap_session
 
@@ -61,3 +63,23 @@ class OwnTraceback:
 
 
 _RUNNING_TESTS = ("_pytest.", "pluggy.", "pytest_assertiva.probe.")
+
+
+def _has_fixture(holder: object) -> bool:
+    return any(map(fixtures.getfixturemarker, vars(holder).values()))
+
+
+def skip_fixtureless_plugins(plugins: pytest.PytestPluginManager) -> None:
+    """pytest inspects every attribute of every plugin for fixtures, which is most of a session's start."""
+    modules = (plugin for plugin in plugins.get_plugins() if isinstance(plugin, ModuleType))
+    own = (module for module in modules if module.__name__.startswith("_pytest."))
+    barren = {id(module) for module in own if not _has_fixture(module)}
+    registered = fixtures.FixtureManager.pytest_plugin_registered
+
+    @functools.wraps(registered)
+    def search(manager: fixtures.FixtureManager, plugin: object, *more: Any) -> None:
+        is_own_object = type(plugin).__module__.startswith("_pytest.")
+        if _has_fixture(type(plugin)) if is_own_object else id(plugin) not in barren:
+            registered(manager, plugin, *more)
+
+    fixtures.FixtureManager.pytest_plugin_registered = search  # type: ignore[method-assign, assignment]
