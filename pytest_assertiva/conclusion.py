@@ -21,6 +21,7 @@ from pytest_assertiva.checks.gates import judge
 from pytest_assertiva.checks.requirements import requirements_of
 from pytest_assertiva.checks.review import RULE_MODULES, settle, unjudged
 from pytest_assertiva.checks.suite import Suite
+from pytest_assertiva.checks.ui import ui_sections
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.events import build_run, describe_fault
 from pytest_assertiva.evidence.report import Coverage, Finding, Report
@@ -90,7 +91,7 @@ def _assess(
     unrun: Sequence[Test] = (),
 ) -> Report:
     root, settings = suite.root, suite.settings
-    report = _report_on(root, suite.run)
+    report = report_on(root, suite.run)
     report.tests += unrun
     findings: list[Finding] = []
     for rule in reversed(rules.get_hookimpls()):
@@ -109,6 +110,7 @@ def _assess(
         report.findings = settle(suite, findings)
     with _contained(report):
         report.sources = _sources(root, report)
+        report.sections += ui_sections(suite)
         report.requirements = requirements_of(suite, report)
     report.gates = judge(report, settings.fail_on)
     return report
@@ -142,7 +144,7 @@ def _coverage(config: pytest.Config, run: Run) -> Coverage:
     return measure(Path(run.root), run, None if named == ".coveragerc" else start / named, sources)
 
 
-def _report_on(root: Path, run: Run) -> Report:
+def report_on(root: Path, run: Run) -> Report:
     return Report(
         version=__version__,
         project=root.name,

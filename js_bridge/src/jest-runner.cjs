@@ -2,6 +2,7 @@
 'use strict';
 
 const fs = require('node:fs');
+const { challenge } = require('./challenge-dom.cjs');
 const { COUNTED, describe } = require('./journal.cjs');
 const { Watch } = require('./watch.cjs');
 
@@ -70,6 +71,7 @@ class FileWatch {
     });
     if (this.#global.expect === original) this.#global.expect = globals.expect;
     watch.nodeAssert();
+    challenge(this.#global, this.#path);
     watch.emptyLists(this.#global.Array, fs.readFileSync(this.#path, 'utf8'));
   }
 

@@ -3,7 +3,7 @@
 
 const path = require('node:path');
 const { fromIstanbul } = require('./coverage.cjs');
-const { Journal, describe, isSecond, watches } = require('./journal.cjs');
+const { Journal, describe, standsAside, watches } = require('./journal.cjs');
 
 /**
  * @typedef {import('@jest/reporters').Test} TestFile
@@ -31,7 +31,7 @@ class JestReporter {
   constructor(config, options) {
     this.#config = config;
     this.#options = options;
-    if (isSecond()) return /** @type {any} */ ({});
+    if (standsAside()) return /** @type {any} */ ({});
   }
 
   /** @param {import('@jest/reporters').AggregatedResult} results */

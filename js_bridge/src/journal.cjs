@@ -12,6 +12,10 @@ const COUNTED = 'has-assertions';
 
 // Set by `assertiva audit`. A run that a test starts must not write there too.
 const { ASSERTIVA_JS_EVENTS: givenFile, ASSERTIVA_JS_ROOT: givenRoot } = process.env;
+// Tests in the runner's own process can read its arguments, and must find only the project's.
+const added = Number(process.env.ASSERTIVA_JS_ADDED);
+if (added && process.argv.slice(-added).some((word) => word.includes(__dirname))) process.argv.splice(-added);
+const isAudit = Boolean(givenFile);
 const watches = !process.env.ASSERTIVA_JS_OUTCOMES_ONLY;
 const TAKEN = Symbol.for('assertiva.journal');
 
@@ -177,12 +181,15 @@ function describe(error) {
   return stack.includes(message) ? stack : `${message}\n${stack}`.trim();
 }
 
-/** In an audit, a project that names the bridge in its own configuration has it twice. The second stands aside. */
-function isSecond() {
+/**
+ * In an audit, a project that names the bridge in its own configuration has it twice, and the second stands aside.
+ * So does one in a worker of Stryker's, where a run is made for each mutant.
+ */
+function standsAside() {
   const shared = /** @type {Record<symbol, boolean>} */ (/** @type {unknown} */ (globalThis));
   const isTaken = shared[TAKEN];
-  shared[TAKEN] ||= Boolean(givenFile);
-  return Boolean(isTaken);
+  shared[TAKEN] ||= isAudit;
+  return Boolean(isTaken || process.env.STRYKER_MUTATOR_WORKER);
 }
 
-module.exports = { COUNTED, Journal, isAudit: Boolean(givenFile), isSecond, watches, describe, rootOf };
+module.exports = { COUNTED, Journal, isAudit, standsAside, watches, describe, rootOf };

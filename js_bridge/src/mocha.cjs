@@ -1,11 +1,11 @@
 // For Mocha: `--require @assertiva/bridge/mocha`. Mocha takes only one reporter, so this listens beside it.
 'use strict';
 
-const { Journal, describe, isSecond } = require('./journal.cjs');
+const { Journal, describe, standsAside } = require('./journal.cjs');
 
 /** @this {any} Mocha's runner. */
 function mochaGlobalSetup() {
-  if (isSecond()) return;
+  if (standsAside()) return;
   const journal = new Journal('mocha', process.cwd());
   /** @type {Map<string, import('./journal.cjs').Attempt[]>} */
   const retried = new Map();

@@ -4,11 +4,11 @@
 const path = require('node:path');
 const { fileURLToPath } = require('node:url');
 const { linesOf } = require('./coverage.cjs');
-const { Journal, describe, isSecond } = require('./journal.cjs');
+const { Journal, describe, standsAside } = require('./journal.cjs');
 
 /** @param {AsyncIterable<{ type: string, data: any }>} source */
 module.exports = async function* report(source) {
-  if (isSecond()) {
+  if (standsAside()) {
     for await (const _ of source);
     return;
   }

@@ -2,7 +2,7 @@
 'use strict';
 
 const path = require('node:path');
-const { Journal, describe, isSecond } = require('./journal.cjs');
+const { Journal, describe, standsAside } = require('./journal.cjs');
 
 /**
  * @typedef {import('@playwright/test/reporter').TestCase} TestCase
@@ -27,7 +27,7 @@ class PlaywrightReporter {
   /** @param {import('./journal.cjs').Options} [options] */
   constructor(options) {
     this.#options = options;
-    if (isSecond()) return /** @type {any} */ ({ printsToStdio: () => false });
+    if (standsAside()) return /** @type {any} */ ({ printsToStdio: () => false });
   }
 
   printsToStdio() {

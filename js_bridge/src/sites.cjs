@@ -23,20 +23,8 @@ class Sites {
 
   /** @returns {Site[]} The project's frames, innermost first. */
   here() {
-    const { prepareStackTrace, stackTraceLimit } = Error;
-    const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
-    let frames;
-    try {
-      Error.stackTraceLimit = FRAME_LIMIT;
-      Error.prepareStackTrace = (_, sites) => sites;
-      Error.captureStackTrace(holder, this.here);
-      frames = holder.stack;
-    } finally {
-      Error.prepareStackTrace = prepareStackTrace;
-      Error.stackTraceLimit = stackTraceLimit;
-    }
     const route = [];
-    for (const frame of frames) {
+    for (const frame of framesAbove(this.here, FRAME_LIMIT)) {
       const name = frame.getFileName();
       if (name && this.#belongs(name)) route.push(this.#original(name, frame));
     }
@@ -73,9 +61,27 @@ class Sites {
   }
 }
 
+/**
+ * @param {Function} callee
+ * @param {number} limit
+ */
+function framesAbove(callee, limit) {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
+  try {
+    Error.stackTraceLimit = limit;
+    Error.prepareStackTrace = (_, sites) => sites;
+    Error.captureStackTrace(holder, callee);
+    return holder.stack;
+  } finally {
+    Error.prepareStackTrace = prepareStackTrace;
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 /** @param {string} name */
 function asPath(name) {
   return path.normalize(name.startsWith('file:') ? fileURLToPath(name) : name);
 }
 
-module.exports = { Sites };
+module.exports = { Sites, framesAbove };

@@ -1,12 +1,12 @@
 // Vitest's reporter: `reporters: ['default', '@assertiva/bridge/vitest']`.
 import { fileURLToPath } from 'node:url';
 import { fromIstanbul } from './coverage.cjs';
-import { COUNTED, Journal, describe, isAudit, isSecond, rootOf, watches } from './journal.cjs';
+import { COUNTED, Journal, describe, isAudit, standsAside, rootOf, watches } from './journal.cjs';
 
 const WATCHED = ['expect', 'node-assert', 'chai-assert'];
 const BUILT_IN =
   /^(?:default|basic|verbose|dot|json|tap(?:-flat)?|junit|tree|html|blob|agent|minimal|hanging-process|github-actions)$/;
-const SETUP = fileURLToPath(new URL('vitest-setup.mjs', import.meta.url)).replaceAll('\\', '/');
+const SETUP = fileURLToPath(new URL('vitest-setup.js', import.meta.url)).replaceAll('\\', '/');
 
 /**
  * @typedef {import('vitest').RunnerTask} Task
@@ -27,7 +27,7 @@ export default class VitestReporter {
   /** @param {import('./journal.cjs').Options} [options] */
   constructor(options) {
     this.#options = options;
-    if (isSecond()) return /** @type {any} */ ({});
+    if (standsAside()) return /** @type {any} */ ({});
   }
 
   /** @param {any} vitest */

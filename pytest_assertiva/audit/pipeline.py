@@ -40,6 +40,7 @@ AFTER_THE_RUN: list[Step] = [
     ("changed_since", "audit.selecting:account"),
     ("mutate", "audit.breaking:mutate"),
     ("prove", "audit.breaking:prove"),
+    ("challenge_ui", "audit.ui_challenge:challenge"),
     ("imports", "audit.imports:add_imports"),
 ]
 # These see the settled findings.

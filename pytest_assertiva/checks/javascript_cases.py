@@ -108,16 +108,17 @@ class ScriptCase(Case):
             if self._is_unseen(check) and not any(use.check is check for use in observed):
                 is_plain = check.mirrored == "itself" and not check.guards
                 yield Use(self.path, check, function, traits=frozenset(["reflexive"] if is_plain else []))
-        # After an `await`, the stack may no longer lead back to the test.
-        adrift = [use.function for use in observed if all(self._function_at(*at) is not function for at in use.route)]
-        lines = {call.name: function.line for call in function.calls}
+        called = {part for call in function.calls for part in (call.name, call.owner)}
         for name in function.mentions:
             helpers = [helper for _, helper in self.support.reachable([name])]
-            is_hidden = self.support.is_hidden(name) and (name in lines or any(c.owner == name for c in function.calls))
-            is_adrift = any(helper is other for helper in helpers for other in adrift)
-            if is_hidden or is_adrift or any(self._is_unseen(check) for helper in helpers for check in helper.checks):
-                for line in [call.line for call in function.calls if call.name == name] or [function.line]:
-                    yield Use(self.path, Check("helper", line, 0, line), None)
+            if not helpers and not (name in called and self.support.is_hidden(name)):
+                continue
+            lines = [call.line for call in function.calls if call.name == name] or [function.line]
+            # After an `await`, the stack may no longer lead back to the call.
+            inside = (use for use in observed if any(use.function is helper for helper in helpers))
+            is_adrift = any(all((self.path, line) not in use.route for line in lines) for use in inside)
+            if not helpers or is_adrift or any(self._is_unseen(check) for helper in helpers for check in helper.checks):
+                yield from (Use(self.path, Check("helper", line, 0, line), None) for line in lines)
         if any(COUNTED in test.markers for test in self.tests) or any(map(self._hook_checks, self._hooks())):
             yield Use(self.path, Check("helper", function.line, 0, function.line, "tripwire"), None)
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from types import ModuleType
 
-from pytest_assertiva.checks import javascript, never_ran, no_check, powerless, uncollected, waivers, weak
+from pytest_assertiva.checks import javascript, jvm, never_ran, no_check, powerless, ui, uncollected, waivers, weak
 from pytest_assertiva.checks.baseline import Entry, read_baseline
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.errors import Refusal
@@ -14,7 +14,7 @@ from pytest_assertiva.evidence.report import LEVELS, Finding
 from pytest_assertiva.evidence.run import name_of
 from pytest_assertiva.home import digest
 
-RULE_MODULES: tuple[ModuleType, ...] = (powerless, never_ran, no_check, javascript, uncollected, weak, waivers)
+RULE_MODULES: tuple[ModuleType, ...] = (powerless, never_ran, no_check, javascript, jvm, uncollected, weak, ui, waivers)
 
 _LINES_BEFORE, _LINES_AFTER = 4, 3
 _LONGEST_LINE = 300

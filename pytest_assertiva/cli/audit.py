@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pytest_assertiva.evidence.report import Report
 
 # Each of these options implies --execute.
-_NEED_A_RUN = ("changed_since", "mutate", "prove", "provision", "only")
+_NEED_A_RUN = ("challenge_ui", "changed_since", "mutate", "prove", "provision", "only")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     depth.add_argument(
         "--prove", action="store_true", help="break the code that each test runs until that test objects"
+    )
+    depth.add_argument(
+        "--challenge-ui", action="store_true", help="run the UI tests again under harmless changes to the markup"
     )
     depth.add_argument(
         "--fail-on",

@@ -190,8 +190,7 @@ class Body:
         # A failure in most functions goes to whoever calls them, and not to the code around them.
         is_inline = call and (guard.kind == "loop" or name in CHAINING or name in _WAITING or js.callee(call) == node)
         if not is_inline:
-            uses = sum(part.type in js.NAMES and text_of(part) == guard.name for part in self._names.nodes)
-            self._function.scopes.append(Scope(guard.name, js.lines_of(node), unused=uses == 1))
+            self._function.scopes.append(Scope(guard.name, js.lines_of(node), unused=self._names.uses[guard.name] == 1))
             self._scope = js.first_line(node)
         if call:
             self._note_loose_end(node, call, name)
@@ -221,7 +220,7 @@ class Body:
         return text_of(function.child_by_field_name("name")) if function.type == "function_declaration" else ""
 
     def _note_loose_end(self, function: Node, call: Node, name: str) -> None:
-        if self._loose or not is_dropped(call) or not self._signals.isdisjoint(js.names_in(statement_of(call))):
+        if self._loose or not self._floats(call):
             return
         if (
             name in CHAINING
@@ -229,6 +228,10 @@ class Body:
             or (js.is_async(function) and (name in _LOOPING or js.callee(call) == function))
         ):
             self._loose = self._loose_end(call, "chain")
+
+    def _floats(self, node: Node) -> bool:
+        """Whether nothing waits for a promise: neither the test, nor a callback that ends it."""
+        return is_dropped(node) and not (self._signals and self._signals & js.names_in(statement_of(node)))
 
     def _loose_end(self, node: Node, kind: LooseEnd) -> LooseEnd:
         waits = (part for part in self._names.nodes if part.type == "await_expression")
@@ -267,7 +270,7 @@ class Body:
         check = self._add(node, guards, "assert")
         describe(check, claim, self._names)
         is_async = claim.is_async or (self._in_browser and bool(_WEB_MATCHERS.fullmatch(claim.matcher)))
-        if is_async and is_dropped(node) and self._signals.isdisjoint(js.names_in(statement_of(node))):
+        if is_async and self._floats(node):
             check.loose_end = check.loose_end or self._loose_end(node, "matcher")
 
     def _add(self, node: Node, guards: Guards, kind: str) -> Check:
@@ -292,7 +295,7 @@ class Body:
             stands_alone=parent is not None and parent.type in ("expression_statement", "arrow_function"),
             guards=(*guards, *self._exits),
             stubbed=node.type == "call_expression" and names.is_stub(node),
-            floating=is_dropped(node) and self._signals.isdisjoint(js.names_in(statement_of(node))),
+            floating=bool(path) and "." not in path and self._floats(node),
         )
         call.discarded = call.stands_alone and all(guard.kind != "expects" for guard in guards)
         function.calls.append(call)
@@ -309,13 +312,14 @@ class Body:
             self._add(node, guards, "fail").form = "tripwire"
         elif path == "console.assert":
             function.lapses.append(Lapse("logged", call.line))
-        elif self._checks_by_itself(node, name, path, given, guards):
+        elif (path in self._signals and guards) or not self._signals.isdisjoint(map(js.dotted, given)):
+            # A test that waits for a signal fails if none comes.
+            if name != "setTimeout":
+                self._add(node, guards, "signal").form = "tripwire"
+        elif self._checks_by_itself(node, name, path, given):
             self._add(node, guards, "helper").loose_end = None
 
-    def _checks_by_itself(self, node: Node, name: str, path: str, given: list[Node], guards: Guards) -> bool:
-        # A test that waits for a signal fails if none comes.
-        if (path in self._signals and guards) or not self._signals.isdisjoint(map(js.dotted, given)):
-            return name != "setTimeout"
+    def _checks_by_itself(self, node: Node, name: str, path: str, given: list[Node]) -> bool:
         if _NOT_CHECKS.match(path) or path in self._names.module.defined or name == "waitForTimeout":
             return False
         if name in _WAITING and given and given[0].type in js.FUNCTIONS and "expect" in js.names_in(given[0]):

@@ -28,7 +28,8 @@ _MODIFIERS = (
     | _FOCUS
     | {"each", "for", "concurrent", "sequential", "serial", "parallel", "shuffle", "skipIf", "runIf", "prop"}
 )
-_MENTIONS = js.NAMES | {"property_identifier"}
+_TYPE_STATEMENTS = ("type_alias_declaration", "interface_declaration")
+_ABOUT_TYPES = re.compile(r"(?:\bt|T)yp(?:es|ings?|e[-A-Z]|e safe|e check)|\binfer|\bcompiles?\b|-d\.ts")
 _TYPE_CHECK = re.compile(r"@ts-expect-error|\$ExpectType|\bsatisfies\b")
 
 
@@ -44,7 +45,7 @@ class _Setting:
 
 def read_facts(text: str, path: str) -> FileFacts:
     program = parse_script(text, path)
-    reader = _Reader(program)
+    reader = _Reader(program, path)
     reader.read_block(program, _Setting())
     facts = reader.facts
     if program.has_error and not any(function.title for function in facts.functions):
@@ -69,7 +70,9 @@ def parse_script(text: str, path: str) -> Node:
 
 
 class _Reader:
-    def __init__(self, program: Node) -> None:
+    def __init__(self, program: Node, path: str) -> None:
+        self._path = path.rpartition("/")[2]
+        self._is_typed = parsers.language_of(path) != "javascript"
         self.module = Module(program)
         self.facts = FileFacts(imports=self.module.imports)
         source = text_of(program)
@@ -166,11 +169,20 @@ class _Reader:
         function.decorators = (COMPUTED,) if COMPUTED in inner.words else ()
         function.markers = tuple(re.findall(r"(?<!\S)@([\w:.-]+)", title))
         if code:
-            table = js.tokens(js.callee(node))
-            function.fingerprint = digest(str(setting.line), repr(table), repr(js.tokens(code)))
+            lines = (line.strip() for part in (js.callee(node), code) for line in text_of(part).splitlines())
+            function.fingerprint = digest(str(setting.line), "\n".join(lines))
         # Code that is defined elsewhere, or checked by the compiler, may check anything.
-        if code and (code.type not in js.FUNCTIONS or _TYPE_CHECK.search(text_of(code))):
+        if code and (code.type not in js.FUNCTIONS or self._is_for_compiler(code, title)):
             function.checks.append(Check("helper", function.line, 0, function.line))
+
+    def _is_for_compiler(self, code: Node, title: str) -> bool:
+        if not self._is_typed:
+            return False
+        is_declared = any(node.type in _TYPE_STATEMENTS for node in js.statements(code))
+        typed = (part for node in js.statements(code) for part in js.parts(node) if part.type == "variable_declarator")
+        is_declared = is_declared or any(part.child_by_field_name("type") for part in typed)
+        says_so = _ABOUT_TYPES.search(f"{self._path} {title}") or _TYPE_CHECK.search(text_of(code))
+        return bool(says_so) or (is_declared and "expect" not in js.names_in(code))
 
     def _read_function(self, whole: Node, code: Node | None, name: str, setting: _Setting, title: str = "") -> Function:
         line, end_line = js.lines_of(whole)
@@ -178,7 +190,6 @@ class _Reader:
         self.facts.functions.append(function)
         if code is None:
             return function
-        function.mentions = frozenset(text_of(node) for node in walk(code) if node.type in _MENTIONS)
         if code.has_error:
             function.checks.append(Check("helper", line, 0, end_line))
             return function
@@ -188,6 +199,8 @@ class _Reader:
             function.empty = not js.statements(code)
             function.lazy = js.is_async(code)
         names = Names(code, self.module, setting.stubs)
+        members = (text_of(node) for node in names.nodes if node.type == "property_identifier")
+        function.mentions = frozenset({*names.uses, *members})
         Body(function, names, self._in_browser).read(code)
         function.gives = any(node.type == "return_statement" and js.parts(node) for node in js.own_nodes(code))
         function.peeks = "console" in function.mentions or names.has_unused_value

@@ -95,13 +95,13 @@ class Names:
             elif kind == "update_expression":
                 self.assigned.add(js.dotted(js.field(node, "argument")))
         self.values = {n: value for n, value in values.items() if self.declared[n] == 1 and n not in self.assigned}
-        self.own_stubs = Stubs(self.nodes)
+        self.own_stubs = Stubs(self.calls)
+        self.uses = Counter(text_of(node) for node in self.nodes if node.type in js.NAMES)
         self._stubs = [self.own_stubs, *around]
 
     @property
     def has_unused_value(self) -> bool:
-        uses = Counter(text_of(node) for node in self.nodes if node.type in js.NAMES)
-        return any(uses[name] == 1 and not name.startswith("_") for name in self.values)
+        return any(self.uses[name] == 1 and not name.startswith("_") for name in self.values)
 
     def resolve(self, node: Node) -> Node:
         """The expression that a name was given, if it is assigned only once. `await` is left out."""
@@ -118,7 +118,8 @@ class Names:
     def is_stub(self, call: Node) -> bool:
         """Whether a call reaches only a mock whose answer the tests supplied."""
         path = js.dotted(js.callee(call))
-        if not path or any("estore" in js.last_name(other) for other in self.calls):
+        is_known = any(path in stubs.answers for stubs in self._stubs)
+        if not is_known or any("estore" in js.last_name(other) for other in self.calls):
             return False
         for stubs in self._stubs:
             if found := stubs.answers.get(path):

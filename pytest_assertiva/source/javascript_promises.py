@@ -17,6 +17,7 @@ CHAINING = frozenset({"then", "catch", "finally"})
 _PASSES_ON = re.compile(
     r"done|reject|rej|resolve|res|next|cb|callback|fail|skip|exit|expect|assert|should", re.IGNORECASE
 )
+_LIBRARIES = frozenset({"expect", "assert"})
 _LOGS = re.compile(r"console|log(?:ger)?|debug|warn", re.IGNORECASE)
 
 
@@ -65,6 +66,10 @@ def catch_action(tried: Node, handler: Node, names: Names, in_test: bool) -> Lit
     touched = {js.root_name(call) for call in calls} | {js.root_name(js.field(node, "left")) for node in stores}
     touched |= {js.root_name(js.field(node, "argument")) for node in nodes if node.type == "update_expression"}
     later = {text_of(node) for node in names.nodes if node.type in js.NAMES and node.start_byte >= handler.end_byte}
+    # A trap that the handler undoes is harmless where later checks look at the outcome.
+    is_trap = not any(js.last_name(node) != "fail" and js.root_name(node) in _LIBRARIES for node in walk(tried) if js.called(node))
+    if is_trap and re.search(r"\b(?:throw|fail)\b", text_of(tried)) and later & _LIBRARIES:
+        return "handles"
     return "handles" if (touched & later) - {"console"} else "swallows"
 
 

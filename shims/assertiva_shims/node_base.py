@@ -3,7 +3,9 @@
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from assertiva_shims.contract import Blocked, Event, Job, Runner
@@ -13,7 +15,7 @@ from pytest_assertiva.wording import say
 
 _HERE = Path(__file__).resolve().parent
 # The wheel has the bridge inside this package, and a checkout has it at the top.
-BRIDGE = _HERE / "js_bridge" if (_HERE / "js_bridge").is_dir() else _HERE.parent.parent / "js_bridge" / "src"
+_BRIDGE = _HERE / "js_bridge" if (_HERE / "js_bridge").is_dir() else _HERE.parent.parent / "js_bridge" / "src"
 NO_NAME = "(?!)"
 
 _LONGEST_PATTERN = 50_000
@@ -25,6 +27,19 @@ def program_named(pattern: str) -> re.Pattern[str]:
     """Finds a program in a command, also behind a wrapper or by the path of its script."""
     start = r"^(?:(?:\w+=(?:\"[^\"]*\"|'[^']*'|\S*)|-\S+|cross-env|env|npx|pnpm|yarn|exec|node|c8|nyc|dotenv|\S*\.env\S*)\s+)*"
     return re.compile(rf"{start}(?:\S*/)?(?:{pattern})(?!\S)")
+
+
+def bridge_file(name: str) -> Path:
+    return _BRIDGE / name
+
+
+def bridge(job: Job, name: str) -> Path:
+    """A file of the bridge, inside the copy. Runners load only from there, and leave alone what is in node_modules."""
+    folder = job.root.resolve() / ".assertiva-bridge" / "node_modules" / "bridge"
+    if not (folder / name).exists():
+        shutil.copytree(_BRIDGE, folder, dirs_exist_ok=True)
+        (folder / "package.json").write_text("{}", "utf-8")
+    return folder / name
 
 
 class NodeRunner(Runner):
@@ -95,6 +110,11 @@ class NodeRunner(Runner):
         command = found[1][-1] if found else self.default_command.removeprefix("npx ")
         return _REDIRECTION.sub("", _WATCHING.sub("", command))
 
+    def script_variables(self, job: Job) -> dict[str, str]:
+        """What the script sets for the runner, for a tool that starts the runner in another way."""
+        words = takewhile(lambda word: "=" in word or word.endswith("env"), shlex.split(self.script(job)))
+        return self._path(job) | dict(word.split("=", 1) for word in words if "=" in word and "$" not in word)
+
     def with_arguments(self, script: str) -> str:
         return f'{script} "$@"'
 
@@ -103,19 +123,17 @@ class NodeRunner(Runner):
         if package.is_broken:
             raise Blocked(say("package.json is not a JSON object. Mend it."))
         job.program("node")
-        if self.package and not self.installed(job, self.package):
+        if self.package and not (installed(job, self.package) or installed(job, f"@{self.package}/test")):
             raise Blocked(
                 say("{package} is not installed. Run `npm install`, or try --provision.", package=self.package)
             )
         for command in (package.invocation(self.program) or ("", [""]))[1][:-1]:
             job.spawn([job.program("sh"), "-c", command], self._path(job))
 
-    def installed(self, job: Job, package: str) -> Path | None:
-        return next((found for folder in _module_folders(job) if (found := folder / package).is_dir()), None)
-
     def start(self, job: Job, words: Sequence[str], results: Path | None = None) -> None:
         """As npm does, a shell runs the project's command. Our arguments reach it as data."""
         ours = {"ASSERTIVA_JS_EVENTS": str(job.events), "ASSERTIVA_JS_ROOT": str(job.root.resolve())}
+        ours["ASSERTIVA_JS_ADDED"] = str(len(words))
         ours |= {} if job.request.record else {"ASSERTIVA_JS_OUTCOMES_ONLY": "1"}
         command = [job.program("sh"), "-c", self.with_arguments(self.script(job)), self.name, *words]
         job.spawn(command, self._path(job) | ours | self.variables(job), results)
@@ -167,6 +185,10 @@ def _exclusive_runners() -> list[NodeRunner]:
     from assertiva_shims.registry import runners
 
     return [runner for runner in runners() if isinstance(runner, NodeRunner) and runner.exclusive]
+
+
+def installed(job: Job, package: str) -> Path | None:
+    return next((found for folder in _module_folders(job) if (found := folder / package).is_dir()), None)
 
 
 def _module_folders(job: Job) -> list[Path]:

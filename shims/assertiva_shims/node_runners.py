@@ -7,7 +7,7 @@ from pathlib import Path
 
 from assertiva_shims.contract import Event, Job
 from assertiva_shims.ledger import text_of
-from assertiva_shims.node_base import BRIDGE, NO_NAME, NodeRunner, escaped, program_named
+from assertiva_shims.node_base import NO_NAME, NodeRunner, bridge, escaped, installed, program_named
 from assertiva_shims.node_package import Package
 
 _REPORTER_WITH_OPTIONS = """import loaded from {module};
@@ -69,7 +69,7 @@ class Jest(_WithProjects):
         return ["--watchAll=false", "--watchman=false", *cache]
 
     def _plain(self, job: Job) -> Sequence[str]:
-        return [*self._common(job), "--passWithNoTests", "--reporters=default", f"--reporters={BRIDGE / 'jest.cjs'}"]
+        return [*self._common(job), "--passWithNoTests", "--reporters=default", f"--reporters={bridge(job, 'jest.cjs')}"]
 
     def _own_reporters(self, job: Job) -> Iterable[Path]:
         """`--reporters` replaces the project's own, and takes no options."""
@@ -106,22 +106,22 @@ class Vitest(_WithProjects):
         return re.sub(r"(vitest\S*)\s+(?:watch|dev|run)(?!\S)|\s(?:--run|-w)(?!\S)", r"\1", super().script(job))
 
     def list(self, job: Job) -> Iterable[Event]:
-        return self.list_with(job, [*self._plain(), f"--testNamePattern={NO_NAME}"])
+        return self.list_with(job, [*self._plain(job), f"--testNamePattern={NO_NAME}"])
 
     def related(self, job: Job, paths: Sequence[str]) -> Sequence[str] | None:
         self.build(job)
-        words = ["related", *(f"./{path}" for path in paths), *self._plain(), f"--testNamePattern={NO_NAME}"]
+        words = ["related", *(f"./{path}" for path in paths), *self._plain(job), f"--testNamePattern={NO_NAME}"]
         events = self.record(job, words)
         if job.children[-1].status or not any(event["event"] == "end" for event in events):
             return None
         return sorted({event["path"] for event in events if event["event"] == "test"})
 
-    def _plain(self) -> Sequence[str]:
-        return ["--run", "--passWithNoTests", "--reporter=dot", f"--reporter={BRIDGE / 'vitest.mjs'}"]
+    def _plain(self, job: Job) -> Sequence[str]:
+        return ["--run", "--passWithNoTests", "--reporter=dot", f"--reporter={bridge(job, 'vitest.mjs')}"]
 
     def options(self, job: Job) -> Sequence[str]:
-        request, words = job.request, [*self._plain()]
-        providers = [name for name in ("v8", "istanbul") if self.installed(job, f"@vitest/coverage-{name}")]
+        request, words = job.request, [*self._plain(job)]
+        providers = [name for name in ("v8", "istanbul") if installed(job, f"@vitest/coverage-{name}")]
         if request.record and providers and "--coverage" not in self.script(job):
             words += ["--coverage.enabled", "--coverage.reportOnFailure", "--coverage.reporter=none"]
             words += [f"--coverage.provider={providers[0]}"] if len(providers) == 1 else []
@@ -140,14 +140,11 @@ class Playwright(NodeRunner):
     program = program_named(r"playwright\s+test")
     configs = ("playwright.config.*",)
 
-    def installed(self, job: Job, package: str) -> Path | None:
-        return super().installed(job, "@playwright/test") or super().installed(job, package)
-
     def list(self, job: Job) -> Iterable[Event]:
         return self.list_with(job, ["--list"])
 
     def variables(self, job: Job) -> dict[str, str]:
-        return {"PW_TEST_REPORTER": str(BRIDGE / "playwright.cjs"), "PLAYWRIGHT_HTML_OPEN": "never"}
+        return {"PW_TEST_REPORTER": str(bridge(job, "playwright.cjs")), "PLAYWRIGHT_HTML_OPEN": "never"}
 
     def options(self, job: Job) -> Sequence[str]:
         quiet = [] if job.request.record else ["--reporter=dot"]
@@ -169,7 +166,7 @@ class Mocha(NodeRunner):
         return self.list_with(job, [*self.options(job), "--dry-run"])
 
     def options(self, job: Job) -> Sequence[str]:
-        return [f"--require={BRIDGE / 'mocha.cjs'}", *["--bail"] * job.request.stop_at_failure]
+        return [f"--require={bridge(job, 'mocha.cjs')}", *["--bail"] * job.request.stop_at_failure]
 
     def choice(self, files: Sequence[str], names: str | None) -> Sequence[str]:
         return [*map(_as_argument, files), *([f"--grep=(?:{names})"] if names else [])]
@@ -201,7 +198,7 @@ class NodeTest(NodeRunner):
         return []
 
     def variables(self, job: Job) -> dict[str, str]:
-        return {"ASSERTIVA_JS_REPORTER": (BRIDGE / "node-test.cjs").as_uri()}
+        return {"ASSERTIVA_JS_REPORTER": bridge(job, "node-test.cjs").as_uri()}
 
     def choice(self, files: Sequence[str], names: str | None) -> Sequence[str]:
         # Its name patterns differ between versions, so whole files run.

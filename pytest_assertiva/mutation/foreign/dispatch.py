@@ -18,6 +18,7 @@ from pytest_assertiva.workspace.lab import Execution, Lab, Part
 # Modules of this package, each with `fits(assignment) -> bool` and `run(assignment)`.
 _TOOLS = (
     "pit",
+    "stryker",
 )  # fmt: skip
 
 

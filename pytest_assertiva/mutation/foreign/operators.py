@@ -94,6 +94,19 @@ def candidates(target: Target, settings: Settings) -> list[Candidate]:
     return sorted(found, key=lambda candidate: candidate.edit)
 
 
+def functions_by_line(target: Target) -> dict[int, str]:
+    """The dotted name of the innermost function or class at each line, for a tool that names none."""
+    found: dict[int, str] = {}
+    pending = [(parse(target.text, language_of(target.path) or "").root_node, "")]
+    while pending:
+        node, function = pending.pop()
+        if name := _name_of(node):
+            function = ".".join(filter(None, (function, name)))
+            found |= dict.fromkeys(range(node.start_point[0] + 1, node.end_point[0] + 2), function)
+        pending += ((child, function) for child in node.named_children)
+    return found
+
+
 def _character_offsets(text: str) -> range | list[int]:
     if text.isascii():
         return range(len(text) + 1)

@@ -1,4 +1,5 @@
 // Runs before each test file in Vitest, and leaves what it sees in each test's `meta`.
+// As a `.js` file with imports, it is one that Vitest loads by itself, anew for each test file, also from node_modules.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import * as vitest from 'vitest';
@@ -6,6 +7,7 @@ import * as vitest from 'vitest';
 // Loaded by Node itself, once a process, so that no mock or transform applies to them.
 const load = createRequire(import.meta.url);
 const { Watch } = /** @type {typeof import('./watch.cjs')} */ (load('./watch.cjs'));
+const { challenge } = /** @type {typeof import('./challenge-dom.cjs')} */ (load('./challenge-dom.cjs'));
 const { describe } = /** @type {typeof import('./journal.cjs')} */ (load('./journal.cjs'));
 
 const CURRENT = Symbol.for('assertiva.watch');
@@ -22,7 +24,11 @@ Object.defineProperty(shared, CURRENT, { value: watch, configurable: true });
 watch.matchers(chai.Assertion.prototype, 'chai');
 watch.functions(chai.assert, 'chai-assert', /^[a-z]/);
 watch.nodeAssert();
-watch.emptyLists(Array, readFileSync(vitest.expect.getState().testPath ?? new URL(import.meta.url), 'utf8'));
+const { testPath } = vitest.expect.getState();
+if (testPath) {
+  watch.emptyLists(Array, readFileSync(testPath, 'utf8'));
+  challenge(shared, testPath);
+}
 
 // Before Vitest 4.1, a test's function has to be replaced to run it in a context of its own.
 const { aroundEach } = vitest;
