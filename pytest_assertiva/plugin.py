@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import pytest
 
 from pytest_assertiva import hooks
+
+if TYPE_CHECKING:
+    from pytest_assertiva.pages.fixture import PageChecker
 
 _FLAGS: dict[str, dict[str, object]] = {
     "": {"action": "store_true", "help": "record the run, find tests that cannot fail, and write a report"},
@@ -56,6 +61,14 @@ def pytest_configure(config: pytest.Config) -> None:
         config.addinivalue_line("markers", marker)
     # When a conftest.py names this plugin, the earlier hook has passed.
     _start(config, config.option)
+
+
+@pytest.fixture
+def assertiva_page() -> PageChecker:
+    """`assertiva_page("dist", *criteria)` fails the test if that web page contradicts itself or misses a criterion."""
+    from pytest_assertiva.pages.fixture import check_or_fail
+
+    return check_or_fail
 
 
 def _start(config: pytest.Config, options: object) -> None:

@@ -11,6 +11,8 @@ from pytest_assertiva.errors import ExitStatus, Refusal
 _COMMANDS = {
     "audit": "a read-only audit of any project",
     "verify": "one verdict on a change: are its tests evidence for it?",
+    "diagnose": "group failures, find each one's cause, and print its smallest reproducer",
+    "page": "use every control of a web page, and report contradictions",
     "merge": "one report from shards and from bridges",
 }
 _EXIT_STATUSES = """exit status:

@@ -1,0 +1,324 @@
+"""Short sequences of steps, each of which gives some rule a chance to see a contradiction.
+
+A probe is a generator: it yields a step, and finds the result in the trace when it is resumed.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from pytest_assertiva.pages import samples
+from pytest_assertiva.pages.rules.access import KEYBOARD_ROLES
+from pytest_assertiva.pages.rules.base import new_controls
+from pytest_assertiva.pages.rules.basics import keys_told
+from pytest_assertiva.pages.rules.returns import opposite_of
+from pytest_assertiva.pages.steps import Step, Trace
+from pytest_assertiva.pages.view import Control, Form, View
+from pytest_assertiva.pages.words import LETTERS
+
+Steps = Iterator[Step]
+Probe = Callable[[Trace, Control], Steps]
+_MOST_PAGES, _MOST_OPTIONS, _MOST_FIELDS = 25, 8, 20
+
+
+def click(control: Control) -> Step:
+    return Step("click", control.key)
+
+
+def _turn(trace: Trace) -> int:
+    """Values differ from one field to the next, so that each can be told from the others."""
+    return sum(moment.step.act == "fill" for moment in trace)
+
+
+def _set(trace: Trace, control: Control, turn: int | None = None) -> Steps:
+    """Gives an input another value than it has."""
+    control = trace[-1].view.by_key.get(control.key, control)
+    turn = _turn(trace) if turn is None else turn
+    if control.kind == "field":
+        values = (samples.ordinary(control, trace[-1].view, turn + more) for more in range(3))
+        yield Step("fill", control.key, next((value for value in values if value != control.value), control.value))
+    elif control.kind == "select":
+        others = [option for option in control.options[1:] + control.options[:1] if option != control.value]
+        yield from (
+            Step("choose", control.key, others[(turn + len(trace)) % max(1, len(others) - 1)]) for _ in others[:1]
+        )
+    else:
+        yield click(control)
+
+
+def _fill_in(trace: Trace, form: Form, anew: bool = False) -> Steps:
+    groups = {field.group for field in form.fields if field.on}
+    password = ""
+    for field in form.fields[:_MOST_FIELDS]:
+        field = trace[-1].view.by_key.get(field.key, field)
+        if field.role == "radio":
+            if field.group not in groups:
+                groups.add(field.group)
+                yield click(field)
+        elif field.on is not None:
+            if not field.on and (field.required or re.search(r"(?i)agree|accept|terms|consent|confirm", field.name)):
+                yield click(field)
+        elif field.kind == "select":
+            if field.invalid or re.match(r"(?i)\W*$|\W*(select|choose|pick)|--", field.value):
+                yield from _set(trace, field)
+        elif password and re.search(r"(?i)confirm|repeat|again", f"{field.name} {field.hint}"):
+            yield Step("fill", field.key, password)
+        elif not field.value.strip() or field.invalid or (anew and field.is_typed):
+            yield from _set(trace, field)
+            password = trace[-1].step.value
+
+
+def _send(trace: Trace, form: Form) -> Steps:
+    if form.button:
+        yield click(trace[-1].view.by_place.get(form.button.at, form.button))
+    else:
+        yield from (Step("press", field.key, "Enter") for field in form.fields[-1:] if field.kind == "field")
+
+
+def use(trace: Trace, control: Control) -> Steps:
+    """The plainest use of a control."""
+    view = trace[-1].view
+    form = view.form_of(control)
+    if form and (form.button is control or (form.button is None and control.is_typed and not control.is_search)):
+        yield from _fill_in(trace, form, anew=True)
+        yield from _send(trace, form)
+    elif control.is_search and (words := _listed_words(view)):
+        yield from _search(trace, control, "" if control.value else words[len(trace) % len(words)].lower())
+    elif control.kind in ("field", "select"):
+        yield from _set(trace, control)
+    elif control.kind == "canvas":
+        yield Step("stroke", control.key, str(len(trace) % 3))
+    elif control.kind == "handle":
+        places = _drop_places(view, control)
+        yield Step("drag", control.key, places[len(trace) % len(places)] if places else "")
+    elif control.kind == "file":
+        yield Step(
+            "attach",
+            control.key,
+            next(
+                (kind for kind in ("json", "csv", "image") if kind in control.pattern),
+                "image" if re.search("png|jpe?g", control.pattern) else "text",
+            ),
+        )
+    else:
+        yield Step("dblclick" if control.kind == "twice" else "click", control.key)
+
+
+def _drop_places(view: View, handle: Control) -> list[str]:
+    rows = [row.at for listing in view.lists.values() for row in listing.rows if not handle.trail.startswith(row.trail)]
+    return rows[::-1][:6]
+
+
+def follow_through(trace: Trace, control: Control) -> Steps:
+    """Uses a control, and then does whatever should repeat, undo or keep its effect."""
+    yield from use(trace, control)
+    done = trace[-1]
+    again = done.after
+    if done.view.with_verb("undo") and not done.unchanged and control.verb not in ("undo", "redo"):
+        yield click(done.view.with_verb("undo")[0])
+        yield from map(click, trace[-1].view.with_verb("redo")[:1])
+    elif done.step.act == "stroke":
+        yield Step("stroke", control.key, str(len(trace) % 3))
+    elif done.step.act != "click":
+        return
+    elif not done.unchanged and (opposite := opposite_of(done.view, again or control)):
+        yield click(opposite)
+        if control.verb in ("more", "less"):
+            yield from (click(control), click(control))
+    elif again and again.usable:
+        yield click(again)
+
+
+def keep(trace: Trace, control: Control) -> Steps:
+    yield from use(trace, control)
+    if trace[-1].view.stored != "[{},{}]" and not trace[-1].unchanged:
+        yield Step("reload")
+        if trace[-2].sent:
+            yield Step("reload")
+
+
+def run_out(trace: Trace, control: Control) -> Steps:
+    """Presses on until nothing more happens: to the last page, or below zero."""
+    for _ in range(_MOST_PAGES if control.verb == "next" and trace[-1].view.lists else 6):
+        yield click(control)
+        if trace[-1].unchanged or trace[-1].view.appearance in (moment.before.appearance for moment in trace[-6:-1]):
+            break
+    if opposite := opposite_of(trace[-1].view, control):
+        yield from (click(opposite), click(opposite))
+
+
+def abandon(trace: Trace, control: Control) -> Steps:
+    """Opens an editor or a question, and backs out by each way that there is."""
+    for way in ("click", "press"):
+        yield Step("dblclick" if control.kind == "twice" else "click", control.key)
+        opened = new_controls(trace[-1])
+        cancel = next((other for other in opened if other.verb == "cancel"), None)
+        if cancel is None and not any(other.dialog for other in opened):
+            return
+        for field in [other for other in opened if other.is_typed][:2]:
+            yield from _set(trace, field)
+        yield click(cancel) if cancel and way == "click" else Step("press", "", "Escape")
+
+
+def decline(trace: Trace, control: Control) -> Steps:
+    yield Step("decline", control.key)
+
+
+def look_again(trace: Trace, control: Control) -> Steps:
+    """Puts a control that seemed to do nothing between two uses of one that only draws the page again."""
+    view = trace[-1].view
+    for idle in [
+        other
+        for other in view.usable
+        if other.kind == "button" and not other.verb and not other.is_input and not other.href and other.column < 0
+    ][:1]:
+        yield from (click(idle), click(idle), click(control), click(idle))
+
+
+def by_keyboard(trace: Trace, control: Control) -> Steps:
+    for key in ("Enter", "Space") if control.focusable else ():
+        yield Step("press", control.key, key)
+        if not trace[-1].silent:
+            return
+    yield click(control)
+
+
+def every_option(trace: Trace, control: Control) -> Steps:
+    options = (
+        control.options
+        if len(control.options) <= _MOST_OPTIONS
+        else [*control.options[: _MOST_OPTIONS - 1], control.options[-1]]
+    )
+    others = [option for option in options if option != control.value]
+    for option in [*others, control.value, *others[:1]]:
+        yield Step("choose", control.key, option)
+        form = trace[-1].view.form_of(trace[-1].view.by_key.get(control.key, control))
+        if form and form.button and form.button.verb == "apply":
+            yield from _fill_in(trace, form)
+            yield from _send(trace, form)
+
+
+def odd_values(trace: Trace, control: Control) -> Steps:
+    """Empty, long and marked-up text, and numbers at their limits, each sent with an otherwise good form."""
+    for value in samples.unusual(control):
+        form = trace[-1].view.form_of(trace[-1].view.by_key.get(control.key, control))
+        if form is None:
+            return
+        yield from _fill_in(trace, Form(form.button, [field for field in form.fields if field.key != control.key]))
+        yield Step("fill", control.key, value)
+        if form.button or control.is_typed:
+            yield from _send(trace, Form(form.button, [control]))
+
+
+def refusals(trace: Trace, control: Control) -> Steps:
+    """Sends what the field forbids, or nothing at all, and then corrects it."""
+    form = trace[-1].view.form_of(control)
+    if form is None:
+        return
+    for value in samples.forbidden(control) or [""]:
+        yield from _fill_in(trace, Form(form.button, [field for field in form.fields if field.key != control.key]))
+        if control.kind == "field":
+            yield Step("fill", control.key, value)
+        yield from _send(trace, form)
+    yield from _set(trace, control)
+    yield from _fill_in(trace, form)
+    yield from _send(trace, form)
+    if control.key not in trace[-1].view.by_key:
+        yield from map(click, trace[-1].view.with_verb("back")[:1])
+
+
+def come_back(trace: Trace, control: Control) -> Steps:
+    """Sets the other inputs, then moves this one away and back, and then resets."""
+    others = [
+        other
+        for other in trace[-1].view.usable
+        if other.is_input and other.key != control.key and not other.is_search and other.role != "radio"
+    ]
+    near = others[: _MOST_FIELDS // 3]
+    for other in [*(other for other in near if not other.value and other.kind == "field"), control]:
+        yield from _set(trace, other)
+    yield from _leave(trace)
+    for other in [other for other in near if other.key in trace[-1].view.by_key][:1]:
+        was = trace[-1].view.by_key[other.key]
+        yield from _set(trace, other)
+        yield from _leave(trace)
+        yield (
+            click(was) if was.on is not None else Step("choose" if was.kind == "select" else "fill", was.key, was.value)
+        )
+        yield from _leave(trace)
+    yield from map(click, trace[-1].view.with_verb("reset")[:1])
+
+
+def _leave(trace: Trace) -> Steps:
+    if trace[-1].step.act == "fill":
+        yield Step("leave", trace[-1].step.key)
+
+
+def start_over(trace: Trace, control: Control) -> Steps:
+    yield from (click(control), click(control))
+    for reset in trace[-1].view.with_verb("reset")[:1]:
+        yield from (click(reset), click(control))
+
+
+def _listed_words(view: View) -> list[str]:
+    longest = max(view.lists.values(), key=lambda listing: sum(len(row.text) for row in listing.rows), default=None)
+    cells = [cell for row in longest.rows[:4] for cell in row.cells[:3] if LETTERS.search(cell)] if longest else []
+    return list(dict.fromkeys(word for cell in cells for word in re.findall(r"[^\W\d_]{3,}", cell)[:1]))
+
+
+def _search(trace: Trace, field: Control, query: str) -> Steps:
+    yield Step("fill", field.key, query)
+    form = trace[-1].view.form_of(trace[-1].view.by_key.get(field.key, field))
+    if form and not trace[-1].stirred:
+        yield from _send(trace, Form(form.button, [field]))
+
+
+def search(trace: Trace, control: Control) -> Steps:
+    words = _listed_words(trace[-1].view)
+    for query in [
+        *(form for word in words[:2] for form in dict.fromkeys([word.lower(), word])),
+        samples.ORDINARY[0],
+        "",
+    ]:
+        yield from _search(trace, control, query)
+
+
+def told_keys(trace: Trace) -> Steps:
+    for key in dict.fromkeys(key for key, _ in keys_told(trace[-1].view)):
+        fields = [field for field in trace[-1].view.usable if field.is_typed] if key == "Enter" else []
+        for field in fields[:1]:
+            yield from _set(trace, field)
+        yield Step("press", fields[0].key if fields else "", key)
+
+
+# Their rules compare with the clean page.
+FROM_THE_START: tuple[Probe, ...] = (start_over, come_back)
+
+
+def probes_for(control: Control, view: View) -> list[Probe]:
+    """What is worth trying on a control, besides `follow_through`."""
+    form = view.form_of(control)
+    is_sent = form is not None and (form.button is not None or control.is_typed)
+    wanted: dict[Probe, object] = {
+        run_out: control.verb in ("next", "back", "less", "more"),
+        by_keyboard: not control.native and control.role in KEYBOARD_ROLES,
+        every_option: control.kind == "select",
+        search: control.is_search,
+        odd_values: control.kind == "field",
+        refusals: is_sent
+        and not control.is_search
+        and control.is_input
+        and (
+            control.required
+            or samples.forbidden(control)
+            or (form and control is form.fields[0] and control.kind == "field")
+        ),
+        come_back: control.is_input
+        and not control.is_search
+        and any(c.is_input and c is not control for c in view.usable)
+        and view.figures,
+        start_over: control.kind == "button"
+        and not control.is_input
+        and control.verb != "reset"
+        and any(c.verb == "reset" for c in view.controls),
+    }
+    return [probe for probe, is_wanted in wanted.items() if is_wanted]
