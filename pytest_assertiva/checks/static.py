@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_assertiva.checks.cases import Case
+from pytest_assertiva.checks.jvm import JvmCase
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.run import Run, Test, name_of
 from pytest_assertiva.probe.bulk import rare_collections
@@ -40,8 +41,9 @@ def survey(root: Path, paths: Iterable[str], settings: Settings, run: Run | None
     suite = Suite(root, run, settings, readable)
     known = {test.name for test in run.tests}
     known |= {name_of(name) for name in run.collection.deselected}
+    ran = {name.rpartition("::")[2] for name in known}
     with rare_collections():
-        tests = [_unrun(case) for case in suite.written if case.name not in known]
+        tests = [_unrun(case) for case in suite.written if case.name not in known and not _ran_in_subclass(case, ran)]
     return Survey(suite, tests, {path: why for path, why in suite.store.problems.items() if path in readable}, unknown)
 
 
@@ -49,6 +51,12 @@ def _is_named_as_test(path: str, namings: Namings) -> bool:
     return path.rpartition("/")[2].startswith("test") or (
         namings.is_test_file(path) and "*.py" not in namings.of(path).files
     )
+
+
+def _ran_in_subclass(case: Case, ran: set[str]) -> bool:
+    """On the JVM a test that is inherited runs under the name of each class that inherits it."""
+    facts = case.store.facts(case.path) if isinstance(case, JvmCase) and case.function.name in ran else None
+    return any(group.opted_out and group.name == case.function.owner for group in facts.groups) if facts else False
 
 
 def _unrun(case: Case) -> Test:

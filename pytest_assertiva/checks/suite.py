@@ -8,6 +8,7 @@ from pytest_assertiva.checks.cases import Case, Flaw, Use
 from pytest_assertiva.checks.flaws import flaws_of
 from pytest_assertiva.checks.javascript_cases import is_script, recorded_cases, written_cases
 from pytest_assertiva.checks.python_cases import Collector, Written, fits
+from pytest_assertiva.checks.jvm import JVM_SUFFIXES, JvmCase
 from pytest_assertiva.evidence.run import Run, Test, name_of
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.source.fact_store import FactStore
@@ -67,10 +68,9 @@ class Suite:
                 whole = all_chosen and len(passed) == len(tests) and not partly
                 cases.append(Case(name, passed[0].path, function, self.store, self.definitions, tests, whole))
         cases += recorded_cases(self.store, self.run)
-        return [
-            *cases,
-            *(case for case in self.written if not case.function.skipped and "skip" not in case.written_markers),
-        ]
+        red = {test.name for test in self.run.tests if test.outcome in ("failed", "error")}
+        written = (case for case in self.written if case.name not in red)
+        return [*cases, *(case for case in written if not case.function.skipped and "skip" not in case.written_markers)]
 
     @cached_property
     def written(self) -> list[Case]:
@@ -85,8 +85,9 @@ class Suite:
         else:
             titled = (function for function in self.test_files[path].functions if function.title)
             tests = [Written(f"{path}::{function.title}", path, function, ()) for function in titled]
+        kind = JvmCase if path.endswith(JVM_SUFFIXES) else Case
         return [
-            Case(name, place, function, self.store, self.definitions, written_markers=markers)
+            kind(name, place, function, self.store, self.definitions, written_markers=markers)
             for name, place, function, markers in tests
         ]
 

@@ -28,6 +28,8 @@ class Body:
         function.mentions |= {code.name for code in self._everything if code.kind in ("call", "new", "name", "type")}
         for statement in self._statements:
             self._visit(statement, (), stands_alone=True)
+        function.calls.sort(key=lambda call: call.end)
+        function.peeks = any(call.name in ("println", "print") and call.stands_alone for call in function.calls)
         soft = [code for code in self._everything if code.name in ("SoftAssertions", "SoftAssert") and not code.parts]
         soft = [code for code in soft if code.kind in ("new", "call")]
         is_handed_on = any(check.kind == "helper" for check in function.checks) or not function.title
@@ -63,7 +65,7 @@ class Body:
         function, chain = self._function, code.chain()
         if chain and stands_alone and is_unfinished(chain, self._setting):
             function.lapses.append(Lapse("uncalled", code.line))
-        elif check := claim_of(code, self._setting, self._stubs):
+        elif check := claim_of(code, self._setting, self._stubs, stands_alone or bool(guards)):
             check.guards = guards
             # The exception that it returns may be looked at later.
             check.broad = check.broad and stands_alone

@@ -12,8 +12,9 @@ EXPECTS = re.compile(r"assert(?:Throws|Fails|ThatThrownBy)|expectThrows|should(?
 
 _CHECK = re.compile(
     r"(?:assert|verify|coVerify|expect|andExpect|should|must|confirmVerified)(?![a-z])|fail(?:Because\w+)?$"
-    r"|until(?:Asserted)?$|statusCode$"
+    r"|until(?:Asserted)?$|checkThat$|test(?:All|Equals|Constructor)"
 )
+_MATCHER = re.compile(r"(?:is|has|doesNot)[A-Z]|contains|matches|satisfies|statusCode$|body$")
 _FLUENT = frozenset({"assertThat", "assertThatCode", "assertThatExceptionOfType", "assertWithMessage", "expectThat"})
 _DESCRIPTIONS = frozenset(
     {"as", "describedAs", "withFailMessage", "overridingErrorMessage", "usingRecursiveComparison", "that"}
@@ -53,11 +54,15 @@ def is_unfinished(chain: list[Code], setting: Setting) -> bool:
     return bool(is_known) and all(call.name in _DESCRIPTIONS for call in chain[1:])
 
 
-def claim_of(code: Code, setting: Setting, stubs: Collection[str]) -> Check | None:
+def claim_of(code: Code, setting: Setting, stubs: Collection[str], stands_alone: bool = True) -> Check | None:
     """`stubs` are the texts of the calls whose results the test has fixed."""
     chain = code.chain()
-    is_bdd = len(chain) > 1 and chain[0].name == "then"
-    at = next((at for at, call in enumerate(chain) if _CHECK.match(call.name)), 0 if is_bdd else None)
+    if any(call.name == "then" and not call.parts for call in chain[:-1]):
+        return Check("assert", code.line, code.node.start_point[1], code.end_line)
+    # `then(x).isEqualTo(1)`, `expect.that(x).isTrue()` and whatever else opens a subject.
+    is_fluent = len(chain) > 1 and (chain[0].name in ("then", "that") or _MATCHER.match(chain[-1].name))
+    at = next((at for at, call in enumerate(chain) if _CHECK.match(call.name)), None)
+    at = 0 if at is None and is_fluent and stands_alone else at
     if at is None:
         return None
     call, rest = chain[at], [call for call in chain[at + 1 :] if call.name not in _DESCRIPTIONS]

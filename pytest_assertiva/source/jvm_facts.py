@@ -25,19 +25,26 @@ _TEST = re.compile(r"(?!Before|After|Arch)\w*Test|TestFactory|TestTemplate|Theor
 _EXPECTED = re.compile(r"\bexpected(?:Exceptions)?\s*=[\s{\[]*([\w.]+?)(?:\.|::)class")
 _KOTEST_LEAF = re.compile(r"x?(?:test|it|should|[Tt]hen|scenario|expect)")
 _KOTEST_GROUP = re.compile(r"x?(?:describe|context|[Gg]iven|[Ww]hen|[Aa]nd|feature)")
+_MODIFIER_AS_NAME = re.compile(r"\b(?:by|final|open|data|value|inner|actual|external|operator|sealed)(?= ?[=.(,)])")
 _STRING = re.compile(r'"([^"]*)"')
 
 
 def read_facts(text: str, path: str) -> FileFacts:
     language = language_of(path) or "java"
-    root = parse(text, language).root_node
+    root = parse(text := text.replace("\0", " "), language).root_node
     if root.has_error and language == "kotlin":
-        # The grammar wants a separator before the brace that closes a class body on the same line.
-        root = parse(re.sub(r"(?<=[^\s{,>;]) }", ";}", text), language).root_node
+        root = parse(_eased(text), language).root_node
     if root.has_error:
         broken = next((node for node in walk(root) if node.is_error or node.is_missing), root)
         raise SyntaxError(f"the {language.title()} parser cannot read line {broken.start_point[0] + 1}")
-    return _File(root, text).facts
+    return _File(root, text, language == "java").facts
+
+
+def _eased(kotlin: str) -> str:
+    """Sound Kotlin that the grammar cannot read, changed so that no line or column moves."""
+    # It wants a separator before the brace that closes a class body on the same line.
+    kotlin = re.sub(r"(?<=[^\s{,>;]) }", ";}", kotlin)
+    return _MODIFIER_AS_NAME.sub(lambda found: found[0].title(), kotlin)
 
 
 @dataclass
@@ -55,12 +62,20 @@ class _Owner:
 
 
 class _File:
-    def __init__(self, root: "Node", text: str) -> None:
-        self.facts = FileFacts(mentions=frozenset(re.findall(r"\w+(?=\s*[(\"])|(?<=::)\w+", text)))
+    def __init__(self, root: "Node", text: str, is_java: bool) -> None:
+        self.facts = FileFacts()
+        self._is_java = is_java
         imports = "\n".join(text_of(node) for node in children(root, "import_declaration", "import"))
         self._setting = Setting({simple_name(node.child_by_field_name("name")) for node in _functions(root)}, imports)
         self._members(root, _Owner())
-        self.facts.functions.sort(key=lambda function: function.line)
+        functions = self.facts.functions
+        functions.sort(key=lambda function: function.line)
+        # A method can also be named in a string, as a source of cases is.
+        used = (function.mentions for function in functions)
+        self.facts.mentions = frozenset(re.findall(r'(?<=["#])\w+(?=")|(?<=::)\w+', text)).union(*used)
+        if "junit.jupiter.api.Test" in imports or ("junit.jupiter.api.*" in imports and ".Test" not in imports):
+            self.facts.imports["Test"] = "org.junit.jupiter.api"
+        _mark_probes(functions)
         for node in walk(root) if WAIVER.search(text) else ():
             if node.type.endswith("comment") and (waiver := read_waiver(text_of(node), node.start_point[0] + 1)):
                 self.facts.waivers.append(waiver)
@@ -86,7 +101,11 @@ class _File:
         is_off = outer.skipped or _is_switched_off(annotations)
         owner = _Owner(name, bases, annotations, (*outer.tags, *_tags(annotations)), is_off)
         is_template = "abstract" in words or any(child.type == "interface" for child in node.children)
-        self.facts.groups.append(Group(name, node.start_point[0] + 1, bases, is_template))
+        is_inner = "inner" in words or (
+            bool(outer.name) and "static" not in words and node.type == "class_declaration" and self._is_java
+        )
+        marks = (*annotations, *(["inner"] if is_inner else []))
+        self.facts.groups.append(Group(name, node.start_point[0] + 1, bases, is_template, markers=marks))
         bodies = children(node, "class_body", "interface_body", "enum_body")
         for body in bodies:
             self._members(body, owner)
@@ -115,7 +134,7 @@ class _File:
             (*annotations, *words),
             title=owner.qualify(name) if is_test and body else "",
             markers=(*owner.tags, *_tags(annotations)),
-            skipped=owner.skipped or _is_switched_off(annotations),
+            skipped=owner.skipped or _is_switched_off(annotations) or (not is_test and _was_a_test(node)),
         )
         blocks = [lower(part) for part in ([body] if body and body.type == "block" else children(body))]
         statements = [part for block in blocks for part in (block.parts if block.kind == "block" else [block])]
@@ -157,6 +176,22 @@ class _File:
             self.facts.functions.append(function)
 
 
+def _mark_probes(functions: list[Function]) -> None:
+    """Where one test expects a call to throw, another that only makes the call shows that it does not."""
+    throwing = set()
+    for function in functions:
+        for check in (check for check in function.checks if check.form == "expects"):
+            is_declared = check.line == function.line < function.body_line
+            lines = (
+                range(function.end_line - 1, function.end_line)
+                if is_declared
+                else range(check.line, check.end_line + 1)
+            )
+            throwing |= {call.name for call in function.calls if call.end[0] in lines}
+    for function in functions:
+        function.probes = not function.catchers and any(c.name in throwing for c in function.calls if c.stands_alone)
+
+
 def _functions(node: "Node") -> Iterator["Node"]:
     for child in children(node):
         if child.type in _FUNCTIONS:
@@ -185,6 +220,11 @@ def _tags(annotations: dict[str, str]) -> list[str]:
 def _is_switched_off(annotations: dict[str, str]) -> bool:
     is_marked = any(name.startswith(("Disabled", "Enabled", "Ignore", "ExpectedToFail")) for name in annotations)
     return is_marked or bool(re.search(r"enabled\s*=\s*false", annotations.get("Test", "")))
+
+
+def _was_a_test(method: "Node") -> bool:
+    before = method.prev_named_sibling
+    return bool(before and before.type.endswith("comment") and re.search(r"@(?:Test|Ignore|Disabled)", text_of(before)))
 
 
 def _add_declared_checks(function: Function, annotations: dict[str, str], owner: _Owner) -> None:

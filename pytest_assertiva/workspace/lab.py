@@ -28,12 +28,12 @@ from pytest_assertiva.workspace import janitor
 from pytest_assertiva.workspace.components import Component, find_components, nested_in, owners_of
 from pytest_assertiva.workspace.consent import read_consent
 from pytest_assertiva.workspace.copies import WorkingCopy, copy_project, relocated
+from pytest_assertiva.workspace.processes import gist
 from pytest_assertiva.workspace.scratch import marked, scratch_folder
 from pytest_assertiva.workspace.secrets import Redactor, scrub
 
 __all__ = ["Blocked", "Execution", "Lab", "Part", "ProjectCopy", "Request", "Setup", "open_lab"]
 
-_OUTPUT_IN_A_REASON = 1500
 
 
 @dataclass(frozen=True, slots=True)
@@ -235,7 +235,7 @@ class ProjectCopy:
             blocked = say(
                 "{runner} stopped before it ran a test. {output}",
                 runner=runner.name,
-                output=output[-_OUTPUT_IN_A_REASON:].strip(),
+                output=gist(output),
             )
         elif listing and run.tests and not (last and last.status > 1):
             run.incomplete = []
