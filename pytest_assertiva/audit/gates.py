@@ -17,6 +17,8 @@ def _failures(report: Report) -> Gate:
     red += sum(imported.counts.get("failed", 0) for imported in report.imports)
     if red:
         return Gate(on="failures", failed=True, reason=say("Tests that fail: {count}.", count=red))
+    if report.selection and report.selection.is_empty and report.complete:
+        return Gate(on="failures", failed=False, reason=say("The change affects no test."))
     if report.status != "PASS" or not report.complete:
         return Gate(on="failures", failed=True, reason=say("The whole suite did not run here."))
     return Gate(on="failures", failed=False, reason=say("No test fails."))

@@ -27,8 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.settings import load_settings
-    from pytest_assertiva.verify.change import project_around, read_change
+    from pytest_assertiva.verify.change import read_change
     from pytest_assertiva.verify.verdict import Demands, verify
+    from pytest_assertiva.workspace.components import project_around
 
     root = arguments.path.expanduser().resolve() if arguments.path else project_around(Path.cwd().resolve())
     if not root.is_dir():

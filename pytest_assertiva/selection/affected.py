@@ -31,6 +31,7 @@ class Affected:
         self.spread = Spread(self.code, recording, project)
         self.tests: dict[str, str] = {}
         """Each with the reason."""
+        self.causes: dict[str, str] = {}
         self.direct: set[str] = set()
         self._words: dict[str, set[str]] = {}
         self._library = library
@@ -94,6 +95,7 @@ class Affected:
         for unit, (_, _, path, line, library) in uses:
             if unit is not None:
                 self.tests.setdefault(unit, reason)
+                self.causes.setdefault(unit, cause)
             if not path and unit is None:
                 self.spread.widen(why)
             elif not path and unit is not None:
@@ -181,7 +183,7 @@ class Affected:
                 if (hit := verdicts[key]) and (why is None or (bool(hit.through), hit) < (bool(why.through), why)):
                     why = hit
             if why := why or (self._by_name(name, test) if by_name else None):
-                self.tests[name] = str(why)
+                self.tests[name], self.causes[name] = str(why), why.change
                 self.direct.update(() if why.through else [name])
 
     def _by_name(self, name: str, test: RecordedTest) -> Why | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pytest_assertiva.evidence.recording import Recording
+from pytest_assertiva.evidence.recording import RecordedTest, Recording
 from pytest_assertiva.selection.affected import union_of
 from pytest_assertiva.selection.callers import keeps_results
 from pytest_assertiva.selection.codebase import Codebase
@@ -34,12 +34,18 @@ class Ties:
 
 
 @dataclass(slots=True)
-class _State:
+class State:
     """The lines that write to one shared thing, reset it in a fixture, and read it."""
 
     writes: dict[str, int] = field(default_factory=dict)
     resets: dict[str, int] = field(default_factory=dict)
     reads: dict[str, int] = field(default_factory=dict)
+
+    def is_written_by(self, test: RecordedTest) -> bool:
+        return _runs(test.reach, self.writes)
+
+    def is_read_by(self, test: RecordedTest, token: str) -> bool:
+        return token[1:] in test.fixtures if token[0] == "$" else _runs(test.reach, self.reads)
 
 
 def file_of(test: str) -> str:
@@ -49,12 +55,12 @@ def file_of(test: str) -> str:
 def find_ties(code: Codebase, recording: Recording, chosen: Collection[str], ties: Ties) -> None:
     tests = recording.tests
     ran = union_of(tests[name].reach for name in chosen)
-    for token, state in _states(code, recording, ran).items():
+    for token, state in shared_states(code, recording, ran).items():
         writers: list[str] = []
         last_in_file: dict[str, list[str]] = {}
         for name, test in tests.items():
-            writes = _runs(test.reach, state.writes)
-            uses = token[1:] in test.fixtures if token[0] == "$" else writes or _runs(test.reach, state.reads)
+            writes = state.is_written_by(test)
+            uses = state.is_read_by(test, token) or (writes and token[0] != "$")
             if uses and writers and not _runs(test.reach, state.resets):
                 near = last_in_file.get(file_of(name), [])
                 # The one before it needs those before that, so one link is enough.
@@ -75,8 +81,8 @@ def _runs(reach: Mapping[str, str], lines: Mapping[str, int]) -> bool:
     return any(path in reach and int(reach[path], 16) & mask for path, mask in lines.items())
 
 
-def _states(code: Codebase, recording: Recording, ran: Mapping[str, int]) -> dict[str, _State]:
-    states: dict[str, _State] = {}
+def shared_states(code: Codebase, recording: Recording, ran: Mapping[str, int]) -> dict[str, State]:
+    states: dict[str, State] = {}
     for path in ran:
         if not _CAN_WRITE.search(code.texts.get(path) or b""):
             continue
@@ -91,7 +97,7 @@ def _states(code: Codebase, recording: Recording, ran: Mapping[str, int]) -> dic
                     continue
                 function = outline.statements[statement.function]
                 is_reset = _SETS_UP.match(function.name) or any(d.startswith("=fixture") for d in function.decorators)
-                state = states.setdefault(token, _State())
+                state = states.setdefault(token, State())
                 lines = state.resets if is_reset else state.writes
                 lines[path] = lines.get(path, 0) | 1 << statement.line
     for token, state in states.items():

@@ -99,13 +99,6 @@ def side_of(path: str) -> Side:
     return "test" if named_as_test else "code"
 
 
-def project_around(folder: Path) -> Path:
-    """The nearest folder with a manifest, or else the top of the repository."""
-    marks = (".git", "pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml", "pom.xml", "Gemfile")
-    marked = (at for at in (folder, *folder.parents) if any((at / mark).exists() for mark in marks))
-    return next(marked, folder)
-
-
 def read_change(root: Path, reference: str | None, staged: bool = False, leave_out: Collection[Path] = ()) -> Change:
     """Without a reference: uncommitted work, or if there is none, the branch."""
     change = _since(root, git.merge_base(root, reference or "HEAD"), staged, leave_out)

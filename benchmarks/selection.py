@@ -1,0 +1,165 @@
+"""Test selection on random edits to real projects, judged against the full suite, beside pytest-testmon.
+
+    python benchmarks/selection.py WORK_FOLDER [--edits N] [--seed N] [--only NAME ...] [--no-timing] [--large]
+
+Both tools record the unchanged project once, and start each edit from that recording. An edit is missed if any test
+that fails in the full suite is not run. An edit on which the full suite hangs is replaced by the next.
+`--no-timing` only collects, and reuses the full suite's verdicts from an earlier call.
+`--large` times the choice among 10,000 generated tests.
+"""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+from projects import Project, Timed, chosen_projects, command_line
+from random_edits import Edit, applied, commit, random_edits
+
+_PLAIN = ("-q", "--no-cov", "--tb=no", "-p", "no:cacheprovider", "--continue-on-collection-errors")
+_TOOLS = {
+    "full suite": ("-p", "no:assertiva", "-p", "no:pytest-testmon"),
+    "assertiva": ("--assertiva-changed-since=HEAD", "-p", "no:pytest-testmon"),
+    "testmon": ("--testmon", "-p", "no:assertiva", "-o", "cache_dir=.pytest_cache"),
+}
+# It ends a run that hangs, and writes down which tests were chosen and which failed.
+_WITNESS = """
+import json, resource, sys, pytest
+resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
+resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
+seen = {"chosen": [], "failed": []}
+class Witness:
+    def pytest_collection_finish(self, session):
+        seen["chosen"] += [item.nodeid for item in session.items]
+    def pytest_collectreport(self, report):
+        if report.failed:
+            seen["chosen"].append(report.nodeid)
+            seen["failed"].append(report.nodeid)
+    def pytest_runtest_logreport(self, report):
+        if report.failed:
+            seen["failed"].append(report.nodeid)
+status = pytest.main(sys.argv[1:], [Witness()])
+print("\\nSEEN", json.dumps(seen | {"status": int(status)}))
+"""
+
+
+def witnessed(project: Project, *arguments: str) -> tuple[dict | None, Timed]:
+    options = [word for word in _PLAIN if "--testmon" not in arguments or word not in ("-p", "no:cacheprovider")]
+    run = project.run("-c", _WITNESS, *options, *arguments)
+    found = re.search(r"^SEEN (.*)", run.output, re.MULTILINE)
+    return json.loads(found[1]) if found else None, run
+
+
+class Trial:
+    def __init__(self, project: Project, is_timed: bool, with_peer: bool) -> None:
+        self.project = project
+        self.is_timed = is_timed
+        self.tally: Counter[tuple[str, str]] = Counter()
+        project.install("pytest-testmon")
+        commit(project.root)
+        for file in self._stores():
+            file.unlink()
+        self.total = len(witnessed(project, "--assertiva", "-p", "no:pytest-testmon")[0]["chosen"])
+        recorded = with_peer and witnessed(project, *_TOOLS["testmon"])[0]
+        self.tools = ["assertiva", "testmon"] if recorded and recorded["status"] == 0 else ["assertiva"]
+        self._recordings = {file: file.read_bytes() for file in self._stores()}
+        self._verdicts_file = project.folder / "verdicts.json"
+        self._verdicts = json.loads(self._verdicts_file.read_text()) if self._verdicts_file.exists() else {}
+
+    def _stores(self) -> list[Path]:
+        return [*self.project.home.rglob("history.sqlite"), *self.project.root.glob(".testmondata*")]
+
+    def judge(self, edit: Edit) -> None:
+        with applied(self.project, edit):
+            if self.is_timed or str(edit) not in self._verdicts:
+                full, run = witnessed(self.project, *_TOOLS["full suite"])
+                self._verdicts[str(edit)] = full and full["failed"]
+                self._verdicts_file.write_text(json.dumps(self._verdicts))
+                self.tally["full suite", "seconds"] += run.wall if full else 0
+            if (failed := self._verdicts[str(edit)]) is None:
+                return
+            self.tally.update({("all", "edits"): 1, ("all", "red"): bool(failed)})
+            for tool in self.tools:
+                self._choose(tool, edit, set(failed))
+
+    def _choose(self, tool: str, edit: Edit, failed: set[str]) -> None:
+        for file in self._stores():
+            file.unlink()
+        for file, content in self._recordings.items():
+            file.write_bytes(content)
+        seen, run = witnessed(self.project, *_TOOLS[tool], *(() if self.is_timed else ["--collect-only"]))
+        if missed := failed - set(seen["chosen"] if seen else ()):
+            print(
+                f"{tool} missed {len(missed)} of {len(failed)}: {edit.path}:{edit.line}, {edit.kind}", file=sys.stderr
+            )
+        share = len(seen["chosen"]) / self.total if seen else 0
+        self.tally.update({(tool, "missed"): bool(missed), (tool, "share"): share, (tool, "seconds"): run.wall})
+
+    def row(self) -> list[str]:
+        tally, edits = self.tally, self.tally["all", "edits"]
+        cells = [self.project.name, str(edits), str(tally["all", "red"])]
+        for tool in ("assertiva", "testmon"):
+            figures = [str(tally[tool, "missed"]), f"{tally[tool, 'share'] / edits:.0%}"]
+            cells += figures if tool in self.tools else ["no recording", ""]
+        return cells + [
+            f"{tally[tool, 'seconds'] / edits:.2f}" if self.is_timed and tally[tool, "seconds"] else ""
+            for tool in _TOOLS
+        ]
+
+
+def time_a_large_suite(project: Project) -> None:
+    """100 modules of 20 functions, and 100 test files of 100 tests."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        (root / "pyproject.toml").write_text("[tool.pytest.ini_options]\npythonpath = ['.']\n")
+        (root / "common.py").write_text("def plus(a, b):\n    return a + b\n")
+        for m in range(100):
+            code = (f"def f{n}(x):\n    return plus(x, {n})\n" for n in range(20))
+            tests = (f"def test_{n}():\n    assert m{m}.f{n % 20}({n}) == {n + n % 20}\n" for n in range(100))
+            (root / f"m{m}.py").write_text("from common import plus\n" + "".join(code))
+            (root / f"test_m{m}.py").write_text(f"import m{m}\n" + "".join(tests))
+        commit(root)
+        options = (root, "-q", "-p", "no:pytest-testmon")
+        project.pytest(*options, "--assertiva")
+        for name, old, new in (("m7.py", "plus(x, 3)", "plus(3, x)"), ("common.py", "a + b", "b + a")):
+            commit(root)
+            (root / name).write_text((root / name).read_text().replace(old, new))
+            times = []
+            for _ in range(3):
+                project.pytest(*options, "--assertiva-changed-since=HEAD", "--maxfail=1")
+                selection = json.loads((root / ".assertiva" / "audit.json").read_bytes())["selection"]
+                times.append(selection["seconds"])
+            chosen = sum(test["chosen"] for test in selection["tests"])
+            print(f"{name}: {chosen:,} of 10,000 chosen; first {times[0]:.2f} s, median {median(times):.2f} s")
+        shutil.rmtree(project.home)
+
+
+def main() -> None:
+    parser = command_line(__doc__)
+    parser.add_argument("--edits", type=int, default=4, help="for each project; 40 makes 200 in all")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-timing", action="store_true")
+    parser.add_argument("--no-peer", action="store_true", help="leave pytest-testmon out")
+    parser.add_argument("--large", action="store_true")
+    options = parser.parse_args()
+    if options.large:
+        time_a_large_suite(next(chosen_projects(options)))
+        return
+    columns = ["Project", "Edits", "Red", "Missed", "Tests run", "testmon missed", "testmon ran"]
+    print("|", " | ".join([*columns, *(f"{tool} (s)" for tool in _TOOLS)]), "|\n" + "|---" * 10 + "|")
+    for project in chosen_projects(options):
+        trial, edits = (
+            Trial(project, not options.no_timing, not options.no_peer),
+            iter(random_edits(project, options.seed)),
+        )
+        while trial.tally["all", "edits"] < options.edits:
+            trial.judge(next(edits))
+        print("|", " | ".join(trial.row()), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

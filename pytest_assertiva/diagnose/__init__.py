@@ -1,0 +1,1 @@
+"""Why tests fail: their causes, the suspect lines, and what an experiment shows."""
