@@ -151,6 +151,8 @@ def _campaign(audit: Audit, part: Part, targets: list[str]) -> Iterator[Campaign
     assert isinstance(runner, PythonRunner)
     if part.blocked:
         raise Refusal(say("No code was broken on purpose, because {name} is blocked.", name=part.component.label))
+    if not (launch := runner.launch(part.job)).records:
+        raise Refusal(say("Breaking code on purpose needs Python 3.11 and pytest 8, or later ones."))
     orders = Orders(
         targets=[str(Path(audit.root, target)) for target in targets],
         changed_since=_changed_since(audit),
@@ -158,7 +160,7 @@ def _campaign(audit: Audit, part: Part, targets: list[str]) -> Iterator[Campaign
         replay=options.replay,
         reuse=not options.no_cache,
     )
-    with contextlib.closing(Campaign(Project(audit.root), runner.launch(part.job), audit.settings, orders)) as campaign:
+    with contextlib.closing(Campaign(Project(audit.root), launch, audit.settings, orders)) as campaign:
         campaign.prepare(leave_out=[], source=audit.lab.snapshot)
         yield campaign
     if campaign.was_interrupted:

@@ -40,8 +40,16 @@ def describe(audit: Audit) -> None:
             hint = say("If the tests need one of these variables, add --pass-env NAME.")
             names = Paragraph(text=", ".join(f"`{name}`" for name in audit.lab.withheld))
             report.sections.append(Section(title=say("Withheld"), summary=hint, blocks=[names], folded=True))
-    if audit.options.fail_on and (audit.survey.unread or report.status == "UNKNOWN"):
+    if audit.settings.fail_on and (audit.survey.unread or report.status == "UNKNOWN"):
         audit.leave_open(say("The gate cannot pass, because there are tests that were neither read nor run."))
+    elif _gates_on_unrecorded_checks(audit):
+        audit.leave_open(say("No check was recorded, so every finding is inferred. Add `inferred` to --fail-on."))
+
+
+def _gates_on_unrecorded_checks(audit: Audit) -> bool:
+    words = set(audit.settings.fail_on) - {"survivors"}
+    attempts = [attempt for test in audit.report.tests for attempt in test.attempts]
+    return bool(words and attempts) and "inferred" not in words and not any(one.observed for one in attempts)
 
 
 def _again(root: Path, options: argparse.Namespace) -> str:
@@ -135,7 +143,7 @@ def conclude(audit: Audit) -> None:
         is_all = all(result.status == "BLOCKED" for result in report.components)
         text = say("BLOCKED: the tests could not be run") if is_all else say("BLOCKED: some tests could not be run")
         report.headline = Headline(text=text, tone="unknown")
-        report.next_step = NextStep(text=say("Remove the cause and run again."), command=report.command)
+        report.next_step = NextStep(text=((audit.execution and audit.execution.blocked) or "").partition("\n")[0])
     elif audit.execution is None:
         _conclude_reading(audit)
 

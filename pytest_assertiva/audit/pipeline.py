@@ -29,6 +29,7 @@ Step = tuple[str | None, str]
 # These refuse bad input before anything runs, and choose what is to run.
 BEFORE_THE_RUN: list[Step] = [
     ("imports", "audit.imports:read_imports"),
+    ("run_check", "audit.delivery:authorize_checks"),
     ("only", "audit.execution:narrow"),
     ("mutate", "audit.breaking:check_targets"),
     ("changed_since", "audit.selecting:narrow"),
@@ -42,6 +43,9 @@ AFTER_THE_RUN: list[Step] = [
     ("prove", "audit.breaking:prove"),
     ("challenge_ui", "audit.ui_challenge:challenge"),
     ("imports", "audit.imports:add_imports"),
+    ("run_check", "audit.delivery:run_checks"),
+    ("execute", "audit.delivery:check_artifacts"),
+    (None, "audit.delivery:review"),
 ]
 # These see the settled findings.
 AT_THE_END: list[Step] = [

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_assertiva.checks.static import Survey
 from pytest_assertiva.evidence.report import Finding, Report
@@ -16,6 +17,9 @@ from pytest_assertiva.settings import Settings
 from pytest_assertiva.workspace.components import Component, find_components
 from pytest_assertiva.workspace.consent import Consent
 from pytest_assertiva.workspace.lab import Execution, Lab, ProjectCopy, Request, Setup, open_lab
+
+if TYPE_CHECKING:
+    from pytest_assertiva.delivery.replay import Check
 
 
 @dataclass
@@ -34,6 +38,8 @@ class Audit:
     """The paths of components that need not run, each with the reason."""
     imports: list[tuple[str, Imported]] = field(default_factory=list)
     """Other tools' reports, each with the path that the user gave."""
+    checks: "list[Check]" = field(default_factory=list)
+    """The CI steps that `--run-check` may replay."""
     subset: Subset | None = None
     execution: Execution | None = None
     survey: Survey = field(init=False)

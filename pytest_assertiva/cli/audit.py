@@ -55,6 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--changed-since", metavar="REF", help="run only the tests that a change can affect, and mutate only its lines"
     )
     depth.add_argument("--only", action="append", metavar="TEST", help="run only this test, file or folder; repeatable")
+    depth.add_argument(
+        "--run-check", action="append", metavar="ID", help="replay a CI step, by its id in the report; repeatable"
+    )
     depth.add_argument("--assessment", type=Path, metavar="FILE", help="attach a reviewer's word to the last audit")
     mutants = parser.add_argument_group("with --mutate")
     mutants.add_argument("--workers", type=int, metavar="N", help="mutants to run at once (default: one for each core)")

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-from collections import defaultdict
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,21 +10,16 @@ from typing import Any
 import pytest
 
 from pytest_assertiva import hooks
+from pytest_assertiva.probe.choice import Choice
 from pytest_assertiva.probe.journal import Journal
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.probe.recorder import Event, Recorder, loaded_files
-
-# With these, tests would not run one after another in the order asked for.
-_IN_ORDER = {"numprocesses": None, "dist": "no", "tx": [], "distload": False, "lf": False, "stepwise": False}
 
 
 class Visit:
     def __init__(self, orders: dict[str, Any]) -> None:
         self._orders = orders
-        self._wanted: list[str] | None = orders["tests"]
-        self._files = {test.partition("::")[0] for test in self._wanted or ()}
-        self._missing: list[str] = []
-        self._uncollected: set[str] = set()
+        self.choice = Choice(orders)
         self._journal: Journal | None = None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -40,10 +34,7 @@ class Visit:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
-        settled: dict[str, object] = {} if self._wanted is None else dict(_IN_ORDER)
-        if self._orders["seed"] is not None:
-            settled |= {"hypothesis_seed": str(self._orders["seed"]), "randomly_seed": self._orders["seed"]}
-        vars(config.option).update({name: value for name, value in settled.items() if hasattr(config.option, name)})
+        self.choice.settle(config.option)
         return (yield)
 
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -59,28 +50,13 @@ class Visit:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
-        if self._wanted is None or not isinstance(collector, pytest.File):
-            return None
-        if self._files.isdisjoint(_names_of(collector.nodeid)):
-            return pytest.CollectReport(collector.nodeid, "passed", None, [])
-        return None
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            self._uncollected.add(report.nodeid)
+        is_left_out = self.choice.passes_over(collector)
+        return pytest.CollectReport(collector.nodeid, "passed", None, []) if is_left_out else None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         yield
-        if self._wanted is None:
-            return
-        named = defaultdict(list)
-        for item in items:
-            for name in _names_of(item.nodeid.replace(self._orders["root"], self._orders["original"])):
-                named[name].append(item)
-        absent = (test for test in self._wanted if test not in named and "::" in test)
-        self._missing = [test for test in absent if self._uncollected.isdisjoint(_names_of(test))]
-        items[:] = dict.fromkeys(item for test in self._wanted for item in named[test])
+        self.choice.narrow(items)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self) -> Generator[None]:
@@ -88,9 +64,8 @@ class Visit:
         if self._journal:
             self._journal.close()
             self._recorder.stop()
-            missing = [{"event": "test", "id": test} for test in self._missing]
             with open(self._orders["events"], "a", encoding="ascii") as file:
-                file.writelines(json.dumps(event) + "\n" for event in (*missing, *self._strays()))
+                file.writelines(json.dumps(event) + "\n" for event in (*self.choice.missing, *self._strays()))
 
     def _strays(self) -> Iterator[Event]:
         """Modules that came from the user's own folder, not from the copy."""
@@ -100,19 +75,11 @@ class Visit:
                 yield {"event": "stray", "path": path}
 
 
-def _names_of(nodeid: str) -> set[str]:
-    """The id, and those of its function, classes, file and folders."""
-    plain = nodeid.partition("::")[0] + "".join(nodeid.partition("::")[1:]).partition("[")[0]
-    names = {nodeid, plain}
-    for separator in ("::", "/"):
-        while separator in plain:
-            names.add(plain := plain.rpartition(separator)[0])
-    return names
-
-
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     with open(os.environ["ASSERTIVA_VISIT"], "rb") as orders:
-        pluginmanager.register(Visit(json.load(orders)), "assertiva-visit")
+        visit = Visit(json.load(orders))
+    pluginmanager.register(visit, "assertiva-visit")
+    pluginmanager.register(visit.choice, "assertiva-choice")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -42,9 +42,18 @@ class Interpreter:
     installed: list[str]
 
     @property
-    def has_pytest(self) -> bool:
+    def pytest_major(self) -> int:
         major = self.pytest.partition(".")[0]
-        return major.isdecimal() and int(major) >= 8
+        return int(major) if major.isdecimal() else 0
+
+    @property
+    def has_pytest(self) -> bool:
+        """One that the probe works with."""
+        return self.pytest_major >= 8
+
+    @property
+    def can_record(self) -> bool:
+        return self.version >= [3, 11]
 
     def import_paths(self, project: Path, component: Path) -> list[str]:
         """The project's folders that must come first on the import path, so that a copy can take their place."""
@@ -88,16 +97,7 @@ def find_interpreter(component: Path, project: Path, named: str | None, environm
         places = [place for folder in folders for place in _environments_in(folder)]
         places += [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
         found = next(filter(None, map(_python_in, places)), sys.executable)
-    interpreter = survey(os.path.abspath(found), tuple(i for i in environment.items() if i[0] in _NEEDED_TO_START))
-    if interpreter.version < [3, 11]:
-        raise Unanswered(
-            say(
-                "{python} is Python {version}, and recording needs 3.11 or later. Name another with --python.",
-                python=found,
-                version=".".join(map(str, interpreter.version)),
-            )
-        )
-    return interpreter
+    return survey(os.path.abspath(found), tuple(i for i in environment.items() if i[0] in _NEEDED_TO_START))
 
 
 def _environments_in(folder: Path) -> list[Path]:
@@ -119,7 +119,7 @@ def survey(python: str, environment: tuple[tuple[str, str], ...]) -> Interpreter
         try:
             return Interpreter(executable=python, **json.loads(answer.read_bytes().splitlines()[-1]))
         except (IndexError, TypeError, ValueError):
-            reason = say("{python} does not start as a Python. Name another with --python.", python=python)
+            reason = say("{python} does not start as Python 3. Name another with --python.", python=python)
             raise Unanswered(f"{reason} {finished.output[-500:]}".strip()) from None
 
 

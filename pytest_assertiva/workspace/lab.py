@@ -35,7 +35,6 @@ from pytest_assertiva.workspace.secrets import Redactor, scrub
 __all__ = ["Blocked", "Execution", "Lab", "Part", "ProjectCopy", "Request", "Setup", "open_lab"]
 
 
-
 @dataclass(frozen=True, slots=True)
 class Setup:
     """What the user said about every run."""

@@ -40,6 +40,8 @@ class Launch:
     """Changes with that interpreter, its packages, and the command that it runs."""
     shown: list[str] = field(default_factory=list)
     """The command as the user would type it."""
+    records: bool = True
+    """False if that interpreter or its pytest is too old for the probe, and gives outcomes alone."""
     bytecode: str = ""
     """Where bytecode goes, if that interpreter's packages are inside the project."""
 
@@ -72,7 +74,7 @@ class Launch:
         if self.has_cache:
             options += ["-o", f"cache_dir={temp / 'cache'}"]
         arguments = [relocated(argument, Path(self.root), copy) for argument in self.arguments]
-        plugins = ["-p", "pytest_assertiva.probe.redirect", "-p", plugin]
+        plugins = [*(["-p", "pytest_assertiva.probe.redirect"] if self.records else []), "-p", plugin]
         return [self.python, *self.flags, "-m", "pytest", *plugins, *_with_options(arguments, options)]
 
     def folder(self, copy: Path) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from typing import IO
 from pytest_assertiva.errors import Unanswered
 
 OUTPUT_LIMIT = 200_000
+_GIST_LIMIT = 1500
+_COMPLAINT = re.compile(r"^.{0,40}?(?:\w(?:Error|Exception|Configured)|\berror|\bERROR|\bError|\bfatal): \S.*", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,13 @@ def run_child(
 def end_of(output: IO[bytes]) -> str:
     output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_LIMIT))
     return output.read().decode(errors="replace")
+
+
+def gist(output: str) -> str:
+    """The end of a failed program's output, after its last error message, which a short summary then shows."""
+    end = output[-_GIST_LIMIT:].strip()
+    complaints = _COMPLAINT.findall(end)
+    return f"{complaints[-1].removeprefix('E ').strip()}\n\n{end}" if complaints and "\n" in end else end
 
 
 def kill_group(leader: int) -> None:

@@ -69,7 +69,8 @@ class PythonRunner(Runner):
         variables = launch.variables(job.top, temp) | {"ASSERTIVA_VISIT": str(job.temp / "orders.json")}
         if request.seed is not None:
             variables["PYTHONHASHSEED"] = request.variables.get("PYTHONHASHSEED", str(request.seed % 2**32))
-        job.spawn(launch.command(job.top, temp, options, plugin="pytest_assertiva.probe.visit"), variables)
+        plugin = f"pytest_assertiva.probe.{'visit' if launch.records else 'glance'}"
+        job.spawn(launch.command(job.top, temp, options, plugin), variables)
         for event in read_events(job.events) if job.events.exists() else ():
             if event["event"] == "session":
                 event |= {"runner": self.name, "command": launch.shown}

@@ -4,9 +4,10 @@ import contextlib
 import json
 from collections.abc import Sequence
 
-from assertiva_shims.contract import Job
+from assertiva_shims.contract import Blocked, Job
 from assertiva_shims.python_base import PythonRunner
 from assertiva_shims.python_declarations import Command, Declarations
+from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.interpreters import Interpreter
 from pytest_assertiva.workspace.launch import Launch
 
@@ -26,6 +27,10 @@ class NativeRunner(PythonRunner):
         raise NotImplementedError
 
     def configure(self, launch: Launch, job: Job, interpreter: Interpreter) -> None:
+        if not interpreter.can_record:
+            raise Blocked(
+                say("{python} is older than Python 3.11. Name another with --python.", python=interpreter.executable)
+            )
         command = self.native_command(Declarations(job.root), job.request.arguments, interpreter)
         words = [*filter(None, [command.script]), *command.arguments]
         settings = job.shared / "bare-pytest.ini"

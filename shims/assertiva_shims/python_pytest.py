@@ -40,11 +40,12 @@ class Pytest(PythonRunner):
         return any(all(map(fnmatchcase, parts, path)) for path in paths)
 
     def configure(self, launch: Launch, job: Job, interpreter: Interpreter) -> None:
-        if not interpreter.has_pytest:
+        launch.records = interpreter.has_pytest and interpreter.can_record
+        if interpreter.pytest_major < 7 or interpreter.version < [3, 8]:
             raise Blocked(
                 say(
-                    "{python} has no pytest 8 or later. Name the project's interpreter with --python, "
-                    "or try --provision.",
+                    "{python} has no pytest, or one before pytest 7 or Python 3.8. "
+                    "Name the project's interpreter with --python, or try --provision.",
                     python=interpreter.executable,
                 )
             )

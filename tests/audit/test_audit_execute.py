@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import sys
 
@@ -134,6 +135,19 @@ def test_what_cannot_run_is_blocked_with_the_reason(project, files, arguments, w
     audited = Audited(project.write({"test_x.py": "def test_x(): pass\n"} | files), "--execute", *arguments)
     assert (audited.status, audited.report["status"]) == (4, "BLOCKED")
     assert words in audited.report["components"][0]["reason"]
+
+
+def test_an_older_pytest_gives_outcomes_without_checks(project):
+    site = bare_environment(project.root.parent / "old", PYTEST)
+    # The real pytest, in a folder of its own that gives an older version number.
+    package = (site / "_pytest").resolve()
+    (site / "_pytest").unlink()
+    shutil.copytree(package, site / "_pytest", copy_function=os.symlink, ignore=shutil.ignore_patterns("_version*"))
+    (site / "_pytest" / "_version.py").write_text("version = '7.4.4'\nversion_tuple = (7, 4, 4)\n")
+    tests = "import pytest\ndef test_a(): assert 1\ndef test_b(): assert 0\ndef test_c(): pytest.xfail()\n"
+    audited = Audited(project.write({"test_x.py": tests}), "--execute", "--python", "../old")
+    assert list(audited.outcomes.values()) == ["passed", "failed", "xfailed"]
+    assert not audited.test("test_a")["attempts"][0]["observed"]
 
 
 def sleeper(note):

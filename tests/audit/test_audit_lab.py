@@ -91,7 +91,8 @@ def test_a_package_can_add_a_runner(project, tmp_path):
             def run(self, job):
                 finished = job.spawn([job.program("sh"), "check.sh"])
                 yield {"event": "session", "version": 1}
-                yield {"event": "attempt", "test": "check.sh::all", "outcome": "failed" if finished.status else "passed"}
+                outcome = "failed" if finished.status else "passed"
+                yield {"event": "attempt", "test": "check.sh::all", "outcome": outcome}
                 yield {"event": "end", "duration": finished.seconds}
 
         @pluggy.HookimplMarker("pytest")

@@ -81,6 +81,10 @@ AWKWARD = {
             @unittest.expectedFailure
             def test_surprise(self): ...
 
+            def test_sees_nothing_that_was_lent(self):
+                self.assertNotIn("pytest", sys.modules)
+                self.assertRaises(ImportError, __import__, "pygments")
+
             def test_runs_a_suite(self):
                 result = unittest.TestSuite([unittest.FunctionTestCase(lambda: 1 / 0)])(unittest.TestResult())
                 self.assertEqual(len(result.errors), 1)
@@ -130,6 +134,7 @@ def test_outcomes_under_unittest(awkward):
         "Kinds::test_skipped": "skipped",
         "Kinds::test_known_bug": "xfailed",
         "Kinds::test_surprise": "failed",
+        "Kinds::test_sees_nothing_that_was_lent": "passed",
         "Kinds::test_runs_a_suite": "passed",
         "Later::test_order_of_fixtures": "passed",
         "NoStart::test_one": "error",

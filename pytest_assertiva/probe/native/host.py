@@ -1,5 +1,6 @@
 """The plugin that starts the project's own command and takes over its suite. `-p` loads it."""
 
+import importlib.machinery
 import json
 import os
 import runpy
@@ -7,10 +8,12 @@ import sys
 import traceback
 import unittest
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+import pytest_assertiva
 from pytest_assertiva.probe import pytest_private
 from pytest_assertiva.probe.native.nodes import Case, collect
 
@@ -23,11 +26,10 @@ class Host:
         self._subtests: list[dict[str, Any]] = []
 
     def pytest_cmdline_main(self, config: pytest.Config) -> int:
-        # It was for this pytest, not for one that a test starts.
-        os.environ.pop("PYTEST_DISABLE_PLUGIN_AUTOLOAD", None)
         return pytest_private.run_session(config, self._main)
 
     def _main(self, config: pytest.Config, session: pytest.Session) -> int:
+        _hide_pytest()
         try:
             self._run_command(session)
         except SystemExit as exit:
@@ -92,6 +94,23 @@ class Host:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._subtests and hasattr(report, "assertiva"):
             report.assertiva["subtests"] = self._subtests
+
+
+def _hide_pytest() -> None:
+    """Projects skip tests or change settings by what they can import. What was lent is loaded, and can go."""
+    lent = str(Path(pytest_assertiva.__file__).parents[1])
+    for name in ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "PYTEST_VERSION"):
+        os.environ.pop(name, None)
+    os.environ["PYTHONPATH"] = os.pathsep.join(p for p in os.environ["PYTHONPATH"].split(os.pathsep) if p != lent)
+    if not os.environ["PYTHONPATH"]:
+        del os.environ["PYTHONPATH"]
+    sys.path.remove(lent)
+    borrowed = {name.removesuffix(".py") for name in os.listdir(lent)} - {"_pytest", "pluggy", "pytest_assertiva"}
+    # An older pytest of the project's own could not be imported on top of this one.
+    has_older = "pytest" in borrowed and importlib.machinery.PathFinder.find_spec("pytest")
+    hidden = borrowed - {"pytest"} if has_older else borrowed | {"pytest"}
+    for name in [name for name in sys.modules if name.partition(".")[0] in hidden]:
+        del sys.modules[name]
 
 
 def _cases_of(suite: Any, session: pytest.Session) -> Iterator[unittest.TestCase]:

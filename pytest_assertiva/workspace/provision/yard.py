@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.copies import relocated
-from pytest_assertiva.workspace.processes import run_child
+from pytest_assertiva.workspace.processes import gist, run_child
 from pytest_assertiva.workspace.scratch import marked
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 TIME_LIMIT = 1800
 _SIZE_LIMIT = 5_000_000
-_OUTPUT_IN_A_REASON = 1500
 
 
 class Yard:
@@ -49,9 +48,7 @@ class Yard:
         output = lab.redactor.text(finished.output.replace(str(lab.snapshot), str(lab.root))).strip()
         if finished.status:
             shown = " ".join([Path(command[0]).name, *map(str, command[1:4])])
-            raise Unanswered(
-                say("Provisioning failed at `{command}`. {output}", command=shown, output=output[-_OUTPUT_IN_A_REASON:])
-            )
+            raise Unanswered(say("Provisioning failed at `{command}`. {output}", command=shown, output=gist(output)))
         return output
 
     def fetch(self, packages: Sequence[str], into: Path | None = None) -> Path:
