@@ -234,7 +234,7 @@ class ProjectCopy:
             blocked = say(
                 "{runner} stopped before it ran a test. {output}",
                 runner=runner.name,
-                output=gist(output),
+                output=run.build_failure or gist(output),
             )
         elif listing and run.tests and not (last and last.status > 1):
             run.incomplete = []

@@ -91,7 +91,7 @@ def _filters(tests: Sequence[str]) -> list[str]:
 
 
 def _variables(job: Job) -> dict[str, str]:
-    # The harness prints JSON if RUSTC_BOOTSTRAP is set at all. A crate name that is nobody's leaves the compiler stable.
+    # The harness prints JSON if RUSTC_BOOTSTRAP is set at all. With no crate of this name, rustc stays stable.
     bootstrap = job.environment.get("RUSTC_BOOTSTRAP", "assertiva_json_output")
     # A target folder that is shared with the user's own builds must not get a mutant's.
     target = str(job.root / "target")

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from assertiva_shims.contract import Blocked, Event, Job, Runner
@@ -158,7 +159,7 @@ class _Session:
         return done, [test for one in reports if (found := self.ledger.read(one, "tests")) for test in found.tests]
 
     def _is_unmatched(self, file: str, name: str, done: Finished) -> bool:
-        """Many runners succeed when a filter matches nothing, so their output is compared with that for a false name."""
+        """Many runners succeed when a filter matches nothing, so the output is compared with a false name's."""
         if file not in self._unmatched:
             control, _ = self._spawn(file, _NO_SUCH_TEST)
             self._unmatched[file] = None if control.status else _shape(control.output, _NO_SUCH_TEST)
@@ -186,7 +187,7 @@ def _words(template: str, values: Mapping[str, str], key: str, more: Sequence[st
     except ValueError as error:
         raise Blocked(say("`{key}` cannot be split into words: {error}.", key=key, error=error)) from None
     has_data = re.search(r"\{(?:file|name|pattern)}", template)
-    scripts = (word for option, word in zip(words, words[1:], strict=False) if re.fullmatch(r"-\w?[cer]", option))
+    scripts = (word for option, word in pairwise(words) if re.fullmatch(r"-\w?[cer]", option))
     is_in_script = any(_INTERPRETER.fullmatch(Path(word).name) for word in words[:2]) and any(
         re.search(r"\{(?:file|name|pattern)}", script) and not _PLACEHOLDER.fullmatch(script) for script in scripts
     )

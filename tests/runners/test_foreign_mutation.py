@@ -14,6 +14,7 @@ C_PROJECT = {
 
 
 def mutate(project, *arguments, status=0):
+    (project.root / "pyproject.toml").unlink(missing_ok=True)
     before = contents(project.root)
     done = project.assertiva("audit", "--json", "--report-dir", project.home / "report", *arguments, env=QUICK_JVM)
     assert done.returncode == status, done.stderr + done.stdout[:3000]
@@ -149,7 +150,11 @@ def test_files_that_a_mutant_damages_do_not_kill_the_next(script):
 
 def test_a_kill_does_not_stand_if_the_tests_go_on_failing_without_it(script, tmp_path):
     mark = json.dumps(str(tmp_path / "poisoned"))
-    check = f"const fs = require('fs');\nif (!require('./a.js').ok) fs.writeFileSync({mark}, '');\nprocess.exit(+fs.existsSync({mark}));"
+    check = f"""
+        const fs = require("fs");
+        if (!require("./a.js").ok) fs.writeFileSync({mark}, "");
+        process.exit(+fs.existsSync({mark}));
+    """
     script.write({"a.js": "exports.ok = true;\nexports.unchecked = true;\n", "check.js": check})
     assert [mutant["status"] for mutant in mutate(script, "--mutate", "a.js")["mutants"]] == ["inconclusive"] * 2
 

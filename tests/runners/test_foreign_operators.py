@@ -16,7 +16,7 @@ PROGRAMS = {
     "a.cpp": f"int A::f(std::array<int, 1 + 1> a) {{ {BODY} }}",
     "a.cs": f"class A {{ int f() {{ {BODY} }} }}",
     "a.go": "package a\nfunc f() int {\nif a < b && !c {\nsave(a)\nlog.Print(a + b)\n}\nreturn a * 2\n}\n",
-    "a.rs": "fn f() -> u8 { if a < b && !c { save(a); info!(a); } a * 2 }\n#[cfg(test)]\nmod tests { fn g() { 1 + 1; } }",
+    "a.rs": "fn f() -> u8 { if a < b && !c { save(a); info!(a); } a * 2 }\n#[cfg(test)]\nmod t { fn g() { 1 + 1; } }",
 }
 
 
