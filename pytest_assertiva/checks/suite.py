@@ -7,8 +7,8 @@ from pathlib import Path
 from pytest_assertiva.checks.cases import Case, Flaw, Use
 from pytest_assertiva.checks.flaws import flaws_of
 from pytest_assertiva.checks.javascript_cases import is_script, recorded_cases, written_cases
-from pytest_assertiva.checks.python_cases import Collector, Written, fits
 from pytest_assertiva.checks.jvm import JVM_SUFFIXES, JvmCase
+from pytest_assertiva.checks.python_cases import Collector, Written, fits
 from pytest_assertiva.evidence.run import Run, Test, name_of
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.source.fact_store import FactStore

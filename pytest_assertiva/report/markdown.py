@@ -73,7 +73,8 @@ def _evidence(report: Report) -> Iterator[str]:
         f"- **{kind}:** {', '.join(claims) or 'nothing'}" for kind, claims in figures.ledger(report).items()
     )
     commit = f" at {_code(report.revision.commit[:12])}" if report.revision else ""
-    yield f"From {_code(report.command[:LONGEST_TEXT] or '?')}{commit}, {_text(report.started)}, Assertiva {_text(report.version)}."
+    command = _code(report.command[:LONGEST_TEXT] or "?")
+    yield f"From {command}{commit}, {_text(report.started)}, Assertiva {_text(report.version)}."
 
 
 def _finding(finding: Finding) -> list[str]:

@@ -45,7 +45,7 @@ class Namings:
 
 
 def _words(value: object) -> tuple[str, ...]:
-    return tuple(filter(None, map(str, value if isinstance(value, list) else str(value).split())))
+    return tuple(" ".join(map(str, value)).split() if isinstance(value, list) else str(value).split())
 
 
 def _table_in(folder: Path) -> dict[str, Any] | None:

@@ -63,7 +63,7 @@ def _action(
         return "handles"
     if not _success_is_noticed(block, names):
         return "swallows"
-    in_loop = names.every(ast.For) or names.every(ast.While)
+    in_loop = bool(names.every(ast.For)) or bool(names.every(ast.While))
     return "reports" if is_last_word and not in_loop and isinstance(block.body[-1], ast.Return) else "handles"
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import functools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, TypeVar
@@ -16,6 +15,12 @@ _PLAIN_FIELDS = frozenset(
     {"ctx", "op", "ops", "id", "attr", "arg", "name", "asname", "module", "level", "simple", "conversion", "is_async"}
     | {"type_comment", "kind", "rest", "kwd_attrs", "tag", "lineno", "str", "is_lazy"}
 )
+_CHILD_FIELDS = {
+    kind: tuple(field for field in kind._fields if field not in _PLAIN_FIELDS)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+    if kind not in (ast.Constant, ast.Global, ast.Nonlocal, ast.MatchSingleton)
+}
 _DECIDED = frozenset({ast.Constant, ast.Name, ast.Call, ast.Attribute})
 _Node = TypeVar("_Node", bound=ast.AST)
 
@@ -57,7 +62,7 @@ def is_literal(node: ast.AST | None) -> bool:
 def children(node: ast.AST) -> list[ast.AST]:
     """As `ast.iter_child_nodes`, without operators and contexts, and several times faster."""
     found: list[ast.AST] = []
-    for field in _child_fields(type(node)):
+    for field in _CHILD_FIELDS.get(type(node), ()):
         value = getattr(node, field)
         if type(value) is list:
             found += filter(None, value)
@@ -72,13 +77,6 @@ def walk(node: ast.AST) -> list[ast.AST]:
         if type(part) is not ast.Name and type(part) is not ast.Constant:
             nodes += children(part)
     return nodes
-
-
-@functools.cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    if kind in (ast.Constant, ast.Global, ast.Nonlocal, ast.MatchSingleton):
-        return ()
-    return tuple(field for field in kind._fields if field not in _PLAIN_FIELDS)
 
 
 def names_in(nodes: Iterable[ast.AST]) -> set[str]:
@@ -194,7 +192,7 @@ class Names:
         """Whether a name holds written-out data that only the function's own checks look at."""
         if not is_literal(self.values.get(name)):
             return False
-        claims = (claim_of(check) for check in (*self.every(ast.Assert), *self.calls))
+        claims = [*map(claim_of, self.every(ast.Assert)), *map(claim_of, self.calls)]
         sides = (
             side for claim in claims if isinstance(claim, ast.Compare) for side in (claim.left, *claim.comparators)
         )

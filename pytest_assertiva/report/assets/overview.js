@@ -122,7 +122,7 @@ function ledgerSection() {
   const required = audit.requirements.length;
   const [caught, proven] = [facts.caught.length, facts.proofs("proven").length];
   const read = audit.code_digest ? facts.tests("not-run").filter((test) => !test.attempts.length).length : 0;
-  const hollow = new Set(facts.findings("false-green").map((finding) => finding.test ?? finding.fingerprint)).size;
+  const hollow = new Set(facts.findings("false-green").map((finding) => finding.test ?? finding)).size;
   const rows = [
     ledgerRow(t("Executed"), t("Ran here, and was recorded"), [
       ran && tn(ran, "{count} test ran", "{count} tests ran"),

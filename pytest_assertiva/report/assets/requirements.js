@@ -30,7 +30,7 @@ function requirementRow({ id, standing, tests }) {
 /** @param {Witness} witness */
 function witnessCard({ test, standing, code, assertions, reaches, caught, missed, findings, last_run: run }) {
   /** @type {(quotes: Quote[]) => Child} */
-  const quoted = (quotes) => bullets(quotes.map(({ path, line, text }) => [place(path, line), " ", el("code", "", text)]));
+  const quoted = (quotes) => bullets(quotes.map(({ path, line, text }) => el("span", "", place(path, line), " ", el("code", "", text))));
   const lastRun = run && [outcomeWords()[run.outcome][0], moment(run.started), run.commit?.slice(0, 8)];
   return el(
     "div",
