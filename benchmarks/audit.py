@@ -29,13 +29,31 @@ from shop import Cart, total
 def cart():
     return Cart()
 """
-_SHAPES = [
-    "def test_total_{n}():\n    prices = [{n}, 2]\n    assert total(prices) == {n} + 2",
-    "def test_add_{n}(cart):\n    cart.add({n})\n    cart.add(1)\n    assert cart.prices == [{n}, 1]\n    assert len(cart.prices) == 2",
-    'def test_refuses_{n}():\n    with pytest.raises(TypeError, match="unsupported"):\n        total(["{n}"])',
-    "def test_each_{n}(cart):\n    for price in ({n}, 3):\n        cart.add(price)\n        assert cart.prices[-1] == price",
-    "def test_tells_{n}(cart):\n    cart.listener = mock.Mock()\n    cart.add({n})\n    cart.listener.assert_called_once_with({n})\n",
-]
+_TESTS = """def test_total_{n}():
+    prices = [{n}, 2]
+    assert total(prices) == {n} + 2
+
+def test_add_{n}(cart):
+    cart.add({n})
+    cart.add(1)
+    assert cart.prices == [{n}, 1]
+    assert len(cart.prices) == 2
+
+def test_refuses_{n}():
+    with pytest.raises(TypeError, match="unsupported"):
+        total(["{n}"])
+
+def test_each_{n}(cart):
+    for price in ({n}, 3):
+        cart.add(price)
+        assert cart.prices[-1] == price
+
+def test_tells_{n}(cart):
+    cart.listener = mock.Mock()
+    cart.add({n})
+    cart.listener.assert_called_once_with({n})
+"""
+_SHAPES = _TESTS.split("\n\n")
 _SHOP = """
 def total(prices):
     return sum(prices)

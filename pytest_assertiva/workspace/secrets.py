@@ -104,12 +104,14 @@ class Redactor:
 
     def event(self, event: dict[str, Any]) -> dict[str, Any]:
         """The fields in which a run's own words appear. A test's parameters can put a secret in its id."""
-        for part in (event, *event.get("subtests", ())):
+        for part in (event, event.get("crash") or {}, *event.get("subtests", ())):
             for name in ("failure", "message", "interrupted", "name"):
                 if isinstance(part.get(name), str):
                     part[name] = self.text(part[name])
         if self._telling:
-            event.update({name: self.everywhere(event[name]) for name in event.keys() & {"id", "test", "effects"}})
+            event.update(
+                {name: self.everywhere(event[name]) for name in event.keys() & {"id", "test", "effects", "deselected"}}
+            )
         return event
 
 
