@@ -38,6 +38,7 @@ class Settings:
     always_run: list[str] = field(default_factory=list)
     affects: dict[str, list[str]] = field(default_factory=dict)
     history: bool = True
+    artifact: bool = True
     runner: str = ""
     runner_arguments: list[str] = field(default_factory=list)
     test_command: str = ""

@@ -1,6 +1,5 @@
 """Other tools' reports. They never stand in for what ran here."""
 
-import os
 
 from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.evidence.mutants import Mutation
@@ -14,7 +13,7 @@ from pytest_assertiva.workspace.secrets import Redactor
 
 def read_imports(audit: Audit) -> None:
     """A bad file is refused here, before anything runs."""
-    redactor = Redactor(os.environ)
+    redactor = Redactor.of(audit.root)
     for kind, source in dict.fromkeys(audit.options.imports):
         audit.imports += [(source, found) for found in read_each_format(source, kind)]
     for attempt in (attempt for _, found in audit.imports for test in found.tests for attempt in test.attempts):

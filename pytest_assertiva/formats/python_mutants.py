@@ -54,7 +54,7 @@ def _mutant(item: dict[str, Any], result: dict[str, Any] | None) -> Mutant:
 
 def _verdict(result: dict[str, Any] | None) -> tuple[Status, str | None]:
     if result is None or result["worker_outcome"] in ("skipped", "no-test"):
-        return "not-run", result and result["worker_outcome"]
+        return "not-run", result["worker_outcome"] if result else None
     outcome = result.get("test_outcome")
     if result["worker_outcome"] != "normal" or outcome not in ("killed", "survived"):
         return "inconclusive", outcome or result["worker_outcome"]

@@ -1,0 +1,61 @@
+"""Checks whose failure cannot fail the pipeline."""
+
+import re
+from collections.abc import Iterator
+
+from pytest_assertiva.delivery.inventory import Gate, Inventory
+from pytest_assertiva.delivery.model import CHECKS, Place
+from pytest_assertiva.delivery.pre_commit import CONFIG
+from pytest_assertiva.delivery.verdicts import Verdict, brief, gap
+from pytest_assertiva.wording import say
+
+_GATES = (*CHECKS, "build", "package", "health")
+
+
+def masked_statuses(inventory: Inventory) -> Iterator[Verdict]:
+    gates = [gate for gate in inventory.in_ci if gate.command.kind in _GATES]
+    binding = {key for gate in gates if gate.command.status != "advisory" for key in _identities(gate)}
+    # Where a job goes on to look at what changed, pre-commit is there to rewrite files.
+    rewriting = {
+        gate.job
+        for gate in inventory.in_ci
+        if gate.command.tool.startswith("git ") or "commit" in gate.command.words[1:2]
+    }
+    gates = [gate for gate in gates if not (gate.job in rewriting and gate.command.site.place.path == CONFIG)]
+    by_mask: dict[Place, list[Gate]] = {}
+    for gate in gates:
+        leak = gate.command.leak
+        # A step that runs only after a failure is there to explain it.
+        is_diagnostic = (
+            re.search(r"(?<![!\w])(failure|failed)\(\)", gate.step.condition) and "||" not in gate.step.condition
+        )
+        if (
+            leak
+            and leak.status == "advisory"
+            and leak.is_mask
+            and not is_diagnostic
+            and binding.isdisjoint(_identities(gate))
+        ):
+            by_mask.setdefault(leak.place, []).append(gate)
+    for place, masked in by_mask.items():
+        gate = min(masked, key=lambda gate: (gate.command.guessed, _GATES.index(gate.command.kind)))
+        command = gate.command
+        if command.kind in CHECKS or place == command.site.place:
+            message = say(
+                "If `{command}` fails in job `{job}`, CI stays green.", command=brief(command.text), job=gate.job.name
+            )
+            fix = say("Let its status fail the job, or waive this with the reason why it only advises.")
+            reason = command.leak.reason if command.leak else ""
+            yield gap("masked-status", place, f"{message} {reason}", fix, "inferred" if command.guessed else "declared")
+
+
+def _identities(gate: Gate) -> list[object]:
+    """A check is not masked where the same one binds: in another leg, on a retry, or in a stricter run beside it."""
+    command = gate.command
+    same_tool = (gate.job, command.tool, command.kind)
+    is_rerun = not {"--lf", "--last-failed", "--onlyFailures"}.isdisjoint(command.arguments)
+    keys: list[object] = [
+        (command.words, command.site.folder),
+        (gate.job, command.site.place, command.tool, gate.step.number),
+    ]
+    return [*keys, same_tool] if command.kind != "tests" or is_rerun or command.status == "advisory" else keys

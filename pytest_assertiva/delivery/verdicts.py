@@ -1,0 +1,40 @@
+"""What the rules share: a finding, or a question that something unknown leaves open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pytest_assertiva.delivery.model import Place
+from pytest_assertiva.evidence.report import Finding, Provenance
+from pytest_assertiva.wording import say
+
+_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Open:
+    question: str
+    depends_on: tuple[Place, ...]
+
+
+Verdict = Finding | Open
+
+
+def gap(rule: str, place: Place, message: str, fix: str, provenance: Provenance = "declared") -> Finding:
+    where = {"path": place.path, "line": place.line, "reproduce": "assertiva audit"}
+    return Finding.model_validate(
+        {"rule": rule, "level": "gap", "provenance": provenance, "message": message, "fix": fix, **where}
+    )
+
+
+def unless_unknown(finding: Finding, blind_spots: Sequence[Place], question: str) -> Verdict:
+    return Open(question, tuple(blind_spots)) if blind_spots else finding
+
+
+def some(names: Sequence[object]) -> str:
+    shown = ", ".join(f"`{name}`" for name in names[:_NAMED])
+    return shown if len(names) <= _NAMED else say("{names} and {count} more", names=shown, count=len(names) - _NAMED)
+
+
+def brief(text: str, limit: int = 80) -> str:
+    text = " ".join(text.replace("`", "'").split())
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
