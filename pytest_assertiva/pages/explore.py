@@ -225,7 +225,8 @@ class Explorer:
     def _wander(self) -> None:
         """Bugs that need two features at once. Each step goes for the pair of controls that has met least."""
         live = sum(seen.reacted for seen in self.seen.values())
-        end = self._tab.steps_taken + min(_STEPS_A_FAMILY * live, 4 * live * live)
+        twins = sum(2 * sum(c.family == name for c in seen.view.usable) for name, seen in self.seen.items() if seen.reacted and seen.view)
+        end = self._tab.steps_taken + min(_STEPS_A_FAMILY * live, 6 * live * live) + min(twins, _WALK_LENGTH)
         while self._tab.steps_taken < end and self._has_steps(1):
             before = self._tab.steps_taken
             self._attempt([], lambda: self._walk(end))

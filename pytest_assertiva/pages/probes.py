@@ -120,7 +120,7 @@ def follow_through(trace: Trace, control: Control) -> Steps:
         yield Step("stroke", control.key, str(len(trace) % 3))
     elif done.step.act != "click":
         return
-    elif not done.unchanged and (opposite := opposite_of(done.view, again or control)):
+    elif not done.unchanged and (opposite := opposite_of(done.view, control)):
         yield click(opposite)
         if control.verb in ("more", "less"):
             yield from (click(control), click(control))

@@ -258,6 +258,10 @@ class View:
             for control in self.controls
         )
 
+    @property
+    def is_paged(self) -> bool:
+        return self.has_pager and bool(self.lists)
+
     @cached_property
     def has_keypad(self) -> bool:
         """On a calculator, "+" and "−" undo nothing."""

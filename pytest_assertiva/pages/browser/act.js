@@ -103,7 +103,6 @@ async function fill(element, value) {
 async function press(element, key) {
   const typesSomething = key === "Enter" || key.length === 1;
   const allowed = keyEvent(element, "keydown", key) && (!typesSomething || keyEvent(element, "keypress", key));
-  if (!allowed) events.effects.push("key");
   await null;
   if (allowed && key === "Escape") /** @type {any} */ (document.querySelector("dialog:modal"))?.requestClose?.();
   else if (allowed && key === "Enter" && element instanceof HTMLInputElement) {

@@ -2,6 +2,8 @@
 
 const PRESSED_ROLES = /^(button|tab|switch|checkbox|radio|option|menuitem\w*|treeitem|link)$/;
 const PRESSES = ["click", "mousedown", "pointerdown", "mouseup", "pointerup"];
+// These tell apart buttons that have only an icon.
+const DIRECTIONS = /\b(left|right|up|down|prev|next|plus|minus|edit|delete|remove|trash|close|copy)\b/g;
 const INPUT_KINDS = /** @type {Record<string, string>} */ ({
   button: "button", submit: "button", reset: "button", image: "button",
   checkbox: "button", radio: "button", file: "file", hidden: "",
@@ -229,6 +231,15 @@ function canvasState(canvas) {
   }
 }
 
+/**
+ * What the markup says about a control besides its name.
+ * @param {Element} element
+ */
+function hintWords(element) {
+  const own = ["id", "name", "class", "title", "autocomplete"].map((name) => attribute(element, name));
+  return tidy([...own, element.firstElementChild?.getAttribute("class")].join(" ")).slice(0, 120);
+}
+
 /** @type {Map<string, Box>} The controls of the latest view. */
 let controlBoxes = new Map();
 
@@ -247,18 +258,19 @@ function findControls(layout) {
     const [role, name] = [roleOf(box), nameOf(layout, box)];
     // A count in a name changes; the control stays the same one.
     const stem = /\p{L}/u.test(name) ? name.replace(/\d+/g, "#") : name;
-    const identity = [role || kind, stem || (at.startsWith("#") && !at.includes(" ") && !row ? at : signature(element)), row?.label.replace(/\d+/g, "#") ?? ""].join("|");
+    const hasId = at.startsWith("#") && !at.includes(" ") && !row?.label;
+    const mark = hasId ? at : [signature(element), ...(hintWords(element).match(DIRECTIONS) ?? [])].join(" ");
+    const identity = [role || kind, stem || mark, row?.label.replace(/\d+/g, "#") ?? ""].join("|");
     repeats.set(identity, (repeats.get(identity) ?? 0) + 1);
     const key = `${identity}|${repeats.get(identity)}`;
     controlBoxes.set(key, box);
-    const icon = element.firstElementChild;
     const named = row?.label && name.includes(row.label.slice(0, 40)) ? name.replace(row.label, "").replace(/\d+/g, "#").slice(0, 20) : stem;
-    const family = [role || kind, row?.box === box ? "" : /^[\d\s]+$/.test(named) ? "#" : named || signature(element), row?.list.replace(/\(\d+\)/g, "") ?? ""];
+    const family = [role || kind, row?.box === box ? "" : /^[\d\s]+$/.test(named) ? "#" : named || mark.replace(/\d+/g, "#"), row?.list.replace(/\(\d+\)/g, "") ?? ""];
     return {
       key, kind, role, name, at, trail,
       family: family.join("|"),
       type: element instanceof HTMLInputElement || element instanceof HTMLButtonElement ? element.type : element.localName,
-      hint: tidy([element.id, attribute(element, "name"), attribute(element, "class"), attribute(element, "title"), attribute(element, "autocomplete"), icon && attribute(icon, "class")].join(" ")).slice(0, 120),
+      hint: hintWords(element),
       look: attribute(element, "class"),
       disabled: element.matches(":disabled") || Boolean(element.closest("[aria-disabled=true]")),
       covered: isOutOfReach(box, veil),

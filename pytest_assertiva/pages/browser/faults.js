@@ -36,7 +36,8 @@ function findFaults(layout) {
 function isMiswired(layout, label) {
   const fields = "input:not([type=hidden], [type=submit], [type=button]), select, textarea";
   const beside = [label.querySelector(fields), label.nextElementSibling, label.previousElementSibling];
-  if (beside.includes(label.control) && label.control) return false;
+  // A label may be wired by script, or serve only as decoration.
+  if ((label.control && beside.includes(label.control)) || listensTo(label, PRESSES) || !parseFloat(getComputedStyle(label).fontSize)) return false;
   const orphan = beside.some((field) => field?.matches(fields) && layout.byElement.has(field) && !(/** @type {HTMLInputElement} */ (field).labels?.length));
   const named = /** @type {Document} */ (label.getRootNode()).getElementById(label.htmlFor);
   return orphan && (!named || (/** @type {HTMLInputElement} */ (named).labels?.length ?? 0) > 1);

@@ -8,6 +8,7 @@ const PATIENCE_MS = 8000;
 
 const turns = new real.Channel();
 let openDialogs = 0;
+let neverRests = false;
 
 function nextTask() {
   return new Promise((done) => {
@@ -77,14 +78,17 @@ async function calm() {
 async function passTime() {
   const start = clock.now;
   let [rests, fired] = [true, 0];
-  for (; fired < MOST_TIMERS && fireTimer(start + HORIZON_MS); fired++) {
+  // A game or an endless animation would use up the whole allowance at every step.
+  const most = neverRests ? MOST_TIMERS / 10 : MOST_TIMERS;
+  for (; fired < most && fireTimer(start + HORIZON_MS); fired++) {
     await nextTask();
     if (pending.size || messagesInFlight) rests = (await calm()) && rests;
   }
   if (fired) rests = (await calm()) && rests;
-  if (fired < MOST_TIMERS) clock.now = Math.max(clock.now, start + HORIZON_MS);
+  neverRests = fired >= most;
+  if (!neverRests) clock.now = Math.max(clock.now, start + HORIZON_MS);
   clock.now += 1;
-  return !rests || fired >= MOST_TIMERS;
+  return !rests || neverRests;
 }
 
 /**

@@ -1,5 +1,6 @@
 """What rules are made of, and the comparisons that several of them share."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -53,9 +54,15 @@ def last(trace: Trace, count: int) -> list[Moment]:
     return trace[-count:]
 
 
+def last_click(trace: Trace) -> list[Moment]:
+    """The last step, unless it also took the focus out of a field, which may have done something of its own."""
+    moments = last(trace, 1)
+    return [] if moments and trace[-2].step.act in ("fill", "dblclick") and not moments[0].sent else moments
+
+
 def same_control(*moments: Moment) -> bool:
     """Each step clicked the control that the one before it did."""
-    pairs = zip(moments, moments[1:], strict=False)
+    pairs = itertools.pairwise(moments)
     return all(one.pressed and two.pressed and one.after is two.pressed for one, two in pairs)
 
 

@@ -216,13 +216,13 @@ def not_shown(trace: Trace) -> Iterator[Doubt]:
         opening = _opening(trace, form.fields[0].key)
         for field, word in typed if opening and field_is_gone(now, form) else ():
             old = opening.view.by_key.get(field.key) if opening else None
-            was_shown = old and opening and old.value in opening.before.texts and LETTERS.search(old.value)
+            was_shown = old and opening and old.value in opening.before.text and LETTERS.search(old.value)
             if (
                 was_shown
                 and old
                 and opening
                 and opening.verb == "edit"
-                and old.value in now.view.texts
+                and old.value in now.view.text
                 and not has_text(now.view, word)
             ):
                 if now.view.text.count(old.value) >= opening.before.text.count(old.value) and not new_controls_since(
@@ -294,7 +294,7 @@ def _committed(opening: Moment, now: Moment, cancel: Control | None) -> Iterator
                 Expect("no-text", "body", word),
             )
             return
-    if opening.verb in ("remove", "empty", "sweep") and opening.control and not new_controls_since(opening, now):
+    if opening.control and opening.control.verb in ("remove", "empty", "sweep") and not new_controls_since(opening, now):
         for at in before.lists:
             for label in before.labels(at):
                 if LETTERS.search(label) and not has_text(after, label) and len(after.rows(at)) < len(before.rows(at)):
@@ -318,7 +318,7 @@ def draft_stays(trace: Trace) -> Iterator[Doubt]:
         typed.step.act == "fill"
         and old
         and now
-        and old.value in again.before.texts
+        and old.value and old.value in again.before.text
         and now.value == typed.step.value != old.value
     ):
         if new_controls(again):

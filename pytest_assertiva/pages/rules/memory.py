@@ -22,6 +22,7 @@ def forgets(trace: Trace) -> Iterator[Doubt]:
     change, now = moments
     # A reload may close a dialog or go back to the first tab, and then what was saved is only out of sight.
     control = change.control
+    yield from _choices(change, now)
     if now.view.has_pager or now.before.has_pager:
         return
     if (
@@ -31,7 +32,6 @@ def forgets(trace: Trace) -> Iterator[Doubt]:
         and _is_front(trace, control.listing))
     ):
         yield from _rows(trace, change, now)
-    yield from _choices(change, now)
 
 
 def _is_front(trace: Trace, at: str) -> bool:

@@ -91,7 +91,7 @@ def toggle_leaves(trace: Trace) -> Iterator[Doubt]:
     counts = control.on is not None or re.search(
         r"(?i)like|fav|vote|star|seat|select", f"{control.name} {control.hint} {_look(first.after)}"
     )
-    for old, new in changed_figures(start, end)[:1] if counts and not (position_in(start) and start.has_pager) else ():
+    for old, new in changed_figures(start, end)[:1] if counts and not start.is_paged else ():
         yield _not_back(old, new, how)._replace(subject=control.family)
         return
     for at, old in start.placed.items() if control.on is not None else ():
@@ -129,7 +129,7 @@ def _there_and_back(moments: list[Moment]) -> Control | None:
         return None
     there, back = moments[:2]
     control = there.pressed
-    is_opposite = control and back.pressed and opposite_of(there.view, there.after or control) is back.pressed
+    is_opposite = control and back.pressed and opposite_of(there.view, control) is back.pressed
     return control if is_opposite and not complaints(there.view) else None
 
 
@@ -347,7 +347,7 @@ def order_matters(trace: Trace) -> Iterator[Doubt]:
             is_settled
             and earlier.view.settings == now.view.settings
             and same_rows(earlier.view, now.view)
-            and not now.view.has_pager
+            and not now.view.is_paged
         ):
             for old, new in changed_figures(earlier.view, now.view)[:1]:
                 message = say(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pytest_assertiva.pages.numbers import skeleton
-from pytest_assertiva.pages.rules.base import Doubt, Expect, explained, last, new_controls, row_changes, rule
+from pytest_assertiva.pages.rules.base import Doubt, Expect, explained, last_click, new_controls, row_changes, rule
 from pytest_assertiva.pages.steps import Moment, Trace
 from pytest_assertiva.pages.view import Control, Row, View, is_within
 from pytest_assertiva.pages.words import LETTERS, SELECT_ALL, pattern, quoted
@@ -16,7 +16,7 @@ _SHOWS_OPEN = pattern(r"(active|open|pending|remaining|incomplete|to ?do)( \(?\d
 
 
 def _row_action(trace: Trace) -> tuple[Moment, Control, Row] | None:
-    for now in last(trace, 1):
+    for now in last_click(trace):
         control = now.pressed
         row = control.row if control else None
         if control and row and LETTERS.search(row.label):
@@ -99,7 +99,7 @@ def _all_labels(view: View, like: str) -> Counter[str]:
 
 @rule("move-loses", say("Take the item out of its old place exactly once, and put it in the new one."))
 def move_loses(trace: Trace) -> Iterator[Doubt]:
-    for now in last(trace, 1):
+    for now in last_click(trace):
         control = now.control
         row = control.row if control else None
         moves = now.verb in ("up", "down", "move", "next", "back") or now.step.act == "drag"
@@ -149,13 +149,15 @@ def _same_apart_from_rank(before: list[Row], after: list[Row]) -> bool:
             [cell for cell in row.cells if cell.strip("#. ") != str(place)] for place, row in enumerate(rows, 1)
         )
 
-    return contents(before) == contents(after) and sorted(r.label for r in before) == sorted(r.label for r in after)
+    is_same = sorted(row.cells for row in before) == sorted(row.cells for row in after)
+    is_same_ranked = contents(before) == contents(after)
+    return (is_same or is_same_ranked) and sorted(r.label for r in before) == sorted(r.label for r in after)
 
 
 @rule("wrong-rows", say("Check the condition that picks the rows."), needs_all=True)
 def wrong_rows(trace: Trace) -> Iterator[Doubt]:
     """Controls whose names say which rows they keep: Clear completed, Active, Completed and Select all."""
-    for now in last(trace, 1):
+    for now in last_click(trace):
         control = now.pressed
         ticked = [at for at in now.before.lists if any(row.done is not None for row in now.before.rows(at))]
         if control is None or len(ticked) != 1 or (control.item and control.listing == ticked[0]):

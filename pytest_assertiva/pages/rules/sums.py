@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_assertiva.pages.numbers import amounts_in, numbers_in, only_number, shown, skeleton
-from pytest_assertiva.pages.rules.base import Doubt, Expect, changed_figures, is_history, last, rule
+from pytest_assertiva.pages.rules.base import Doubt, Expect, changed_figures, is_history, last_click, rule
 from pytest_assertiva.pages.samples import number_of
 from pytest_assertiva.pages.steps import Moment, Trace
 from pytest_assertiva.pages.view import Piece, Row, View, kinship
@@ -45,7 +45,7 @@ def _counted(expression: re.Pattern[str], piece: Piece) -> int | None:
 @rule("count-stale", say("Work the count out from the list each time it changes."))
 def tick_count(trace: Trace) -> Iterator[Doubt]:
     """ "2 left" and "1 done" follow the ticks."""
-    for now in last(trace, 1):
+    for now in last_click(trace):
         control, after = now.pressed, now.after
         row = control.row if control else None
         if not (
@@ -111,7 +111,7 @@ def _changes_rows(moment: Moment) -> bool:
 @rule("count-off", say("Work the count out from the list each time it changes."))
 def count_off(trace: Trace) -> Iterator[Doubt]:
     """A number that has been the length of a list all along stays behind when the list changes."""
-    for now in last(trace, 1):
+    for now in last_click(trace):
         if not _changes_rows(now) or now.before.has_pager or now.view.has_pager:
             return
         for at in sorted({*now.before.lists, *now.view.lists}):
@@ -187,7 +187,7 @@ def _quantity(row: Row) -> float | None:
 
 @rule("negative", say("Stop at the lowest value that makes sense, or remove the row."))
 def negative(trace: Trace) -> Iterator[Doubt]:
-    for now in last(trace, 1):
+    for now in last_click(trace):
         control = now.pressed
         if control is None:
             return
@@ -251,7 +251,7 @@ def _sums_of(rows: list[Row]) -> dict[str, float]:
 @rule("sum-off", say("Work the sum out from the rows each time they change."))
 def sum_off(trace: Trace) -> Iterator[Doubt]:
     """A sum that agreed with the rows until this step."""
-    for now in last(trace, 1):
+    for now in last_click(trace):
         in_row = now.control is not None and now.control.item
         label = _SUBTOTAL if _labelled(now.before, _SUBTOTAL) else _TOTAL
         old, new = _labelled(now.before, label), _labelled(now.view, label)
@@ -288,7 +288,7 @@ def _hides_rows(trace: Trace, at: str) -> bool:
     """A filter may be on, so that the total rightly covers more than is listed."""
     now = trace[-1]
     is_added = now.sent is not None and len(now.view.rows(at)) <= len(now.before.rows(at))
-    return is_added or any(row.done is not None for row in now.view.rows(at))
+    return is_added or (now.control is not None and now.control.role == "checkbox")
 
 
 def _other_amounts(view: View, at: str, total: Piece) -> bool:
@@ -301,7 +301,7 @@ def _other_amounts(view: View, at: str, total: Piece) -> bool:
 
 @rule("line-off", say("Multiply the price by the quantity each time the quantity changes."))
 def line_off(trace: Trace) -> Iterator[Doubt]:
-    for now in last(trace, 1):
+    for now in last_click(trace):
         control, again = now.control, now.after
         old = control.row if control else None
         new = again.row if again else None
@@ -309,7 +309,7 @@ def line_off(trace: Trace) -> Iterator[Doubt]:
             return
         was, count = _quantity(old), _quantity(new)
         total = _labelled(now.view, _SUBTOTAL) or _labelled(now.view, _TOTAL)
-        if not (was and count and was != count and total and any(amounts_in(new.text))) or new.done is False:
+        if not (was and count and was != count and total and any(amounts_in(new.text))):
             return
         prices, amounts = amounts_in(old.text), amounts_in(new.text)
         if (
