@@ -10,7 +10,7 @@ examples:
 import argparse
 from pathlib import Path
 
-from pytest_assertiva.cli.output import add_output_options, deliver, report_folder
+from pytest_assertiva.cli.output import add_output_options, deliver, print_lines, report_folder
 from pytest_assertiva.cli.running import add_running_options, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 
@@ -21,16 +21,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--staged", action="store_true", help="leave out what is not staged")
     parser.add_argument("--mutate", action="store_true", help="also mutation-test the changed lines")
     parser.add_argument("--strict", action="store_true", help="exit with 1 also if something is unproven")
+    parser.add_argument("--github", action="store_true", help="also print annotations for GitHub Actions")
     add_running_options(parser)
     add_output_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.settings import load_settings
+    from pytest_assertiva.verify import github
     from pytest_assertiva.verify.change import read_change
     from pytest_assertiva.verify.verdict import Demands, verify
     from pytest_assertiva.workspace.components import project_around
 
+    if arguments.github and arguments.json:
+        raise Refusal("--json prints nothing but the report, and --github prints annotations. Choose one.")
     root = arguments.path.expanduser().resolve() if arguments.path else project_around(Path.cwd().resolve())
     if not root.is_dir():
         raise Refusal(f"{arguments.path} is not a folder. Name the project's top folder, and a revision with --base.")
@@ -39,6 +43,9 @@ def run(arguments: argparse.Namespace) -> int:
     change = read_change(root, arguments.base, arguments.staged, own_files)
     report = verify(change, load_settings(root), setup_of(arguments), Demands(arguments.strict, arguments.mutate))
     status = deliver(report, arguments, root, "verify")
+    if arguments.github:
+        print_lines([(line, "") for line in github.annotations(report, root)])
+        github.set_output(report)
     if report.changed_files:
         return ExitStatus.PROJECT_CHANGED
     return status if status or report.complete else ExitStatus.UNANSWERED

@@ -9,6 +9,7 @@ from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.evidence.run import Run, Test
 from pytest_assertiva.settings import Settings
+from pytest_assertiva.verify.behaviour import compare
 from pytest_assertiva.verify.cells import Cell, Cells, file_of
 from pytest_assertiva.verify.change import Change, ChangedFile
 from pytest_assertiva.verify.code_change import CodeChange
@@ -81,7 +82,9 @@ def examine(lab: Lab, change: Change) -> Examination:
         on_old_code = cells.run("new", "old", (file_of(test) for case in compared for test in case.tests))
     false_greens = {flaw.test or "" for flaw in found.flaws if flaw.level == "false-green"}
     found.fates = _confirmed([inquest.judge(casualty, on_old_code, false_greens) for casualty in casualties], cells)
-    subjects = defined_in([file.after for file in found.code.files])
+    sources = [path for path, file in suite.files.items() if file.role == "source"] if tests.has_rework else []
+    outlines = [tests.outline(path, "new") for path in sources if any(path in _files_run(case) for case in compared)]
+    subjects = defined_in([*outlines, *(file.after for file in found.code.files)])
     for case in compared:
         is_new = _has_any(case, born) and not tests.is_touched(case)
         is_claim = is_new or (case in touched and tests.says_something_new(case, subjects))
@@ -92,7 +95,16 @@ def examine(lab: Lab, change: Change) -> Examination:
         hollow = false_greens | {flaw.test or "" for flaw in found.flaws if flaw.rule in _HOLLOW}
         everything = [Case(tests.outline("", "new"), None, [test]) for test in suite.tests]
         found.evidence.finding = weigh(found.evidence, cells, found.code, everything, hollow)
+    if found.evidence.finding == "none" and not any(fate.outcome in CHEATS for fate in found.fates):
+        comparison = compare(cells, execution, found.code, found.behaviour)
+        found.evidence.difference = comparison.difference
+        if comparison.is_same and not any(not fate.casualty.was_red for fate in found.fates):
+            found.evidence.finding = "same-behaviour"
     return found
+
+
+def _files_run(case: Case) -> set[str]:
+    return {path for test in case.tests[:20] for attempt in test.attempts for path in attempt.reach}
 
 
 def _has_any(case: Case, ids: set[str]) -> bool:

@@ -1,14 +1,13 @@
 """Whether a new test speaks of the same thing as an old one."""
 
 import difflib
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pytest_assertiva.evidence.run import Test
-from pytest_assertiva.verify.outline import Statement, Tokens, is_literal, is_name
-from pytest_assertiva.verify.rows import have_same_inputs, is_numbered, row_of
+from pytest_assertiva.verify.outline import Statement, is_literal, is_name, split_arguments
+from pytest_assertiva.verify.rows import have_same_inputs, is_numbered, row_of, words_of_row
 from pytest_assertiva.verify.test_change import Case
 
 _FILLER = frozenset({"test", "tests", "it", "a", "an", "the", "is", "are", "should", "of", "to", "for", "with", "when"})
@@ -19,21 +18,6 @@ class Stimulus(NamedTuple):
 
     calls: frozenset[str]
     inputs: frozenset[str]
-
-
-def split_arguments(tokens: Tokens, subjects: frozenset[str]) -> tuple[Tokens, Tokens]:
-    """What lies outside the arguments of calls to the code under test, and what lies inside."""
-    outside: list[str] = []
-    inside: list[str] = []
-    depth = 0
-    for previous, token in zip(("", *tokens), tokens, strict=False):
-        if depth:
-            depth += (token == "(") - (token == ")")
-            (inside if depth else outside).append(token)
-        else:
-            depth = token == "(" and previous in subjects
-            outside.append(token)
-    return tuple(outside), tuple(inside)
 
 
 def body_of(case: Case) -> list[Statement]:
@@ -69,11 +53,11 @@ def restates(old: Case, test: Test, line: int | None, new: Case, red: Test, subj
     if old_row and new_row:
         is_near = not wanted.calls or wanted.calls & stimulus_of(new, subjects).calls
         return bool(is_near) and not is_numbered(old_row, old) and have_same_inputs(old_row, new_row)
-    inputs = wanted.inputs | set(old_row[: math.ceil(len(old_row) / 2)])
-    table = {t.removeprefix('"') for s in new.statements if s.line <= new.line for t in s.tokens if is_literal(t)}
-    extra = (
-        table if is_numbered(new_row, new) else {*new_row, "-".join(new_row[:-1]), *(v for v in table if v in red.id)}
-    )
+    cells = words_of_row(test, old, inputs_only=True)
+    wanted = Stimulus(wanted.calls | subjects.intersection(cells), wanted.inputs)
+    inputs = wanted.inputs | _values(cells)
+    table = (token for statement in new.statements if statement.line <= new.line for token in statement.tokens)
+    extra = _values(table if is_numbered(new_row, new) else words_of_row(red, new))
     for check in [statement.line for statement in body_of(new) if statement.is_check] or [None]:
         given = stimulus_of(new, subjects, check)
         if inputs and inputs <= given.inputs | extra and (wanted.calls & given.calls or not wanted.calls):
@@ -83,6 +67,10 @@ def restates(old: Case, test: Test, line: int | None, new: Case, red: Test, subj
         elif not inputs and wanted.calls and given == wanted:
             return True
     return False
+
+
+def _values(tokens: Iterable[str]) -> set[str]:
+    return {token.removeprefix('"') for token in tokens if is_literal(token)}
 
 
 def name_likeness(old: Case, new: Case, subjects: frozenset[str]) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.run import Run, Test
@@ -12,8 +12,10 @@ from pytest_assertiva.verify.change import ChangedFile
 from pytest_assertiva.verify.code_change import CodeChange
 from pytest_assertiva.verify.failures import GREEN, lacks
 from pytest_assertiva.verify.outline import words_of
-from pytest_assertiva.verify.settling import Settlement, settle
 from pytest_assertiva.verify.test_change import Case
+
+if TYPE_CHECKING:
+    from pytest_assertiva.verify.settling import Settlement
 
 Standing = Literal["fails", "provisional", "passes", "skipped", "unknown"]
 Finding = Literal[
@@ -48,7 +50,7 @@ class NewTest:
 class Evidence:
     finding: Finding
     tests: list[NewTest]
-    settlement: Settlement | None = None
+    settlement: "Settlement | None" = None
     difference: Difference | None = None
     inline: list[tuple[str, int, str]] = field(default_factory=list)
     """Changed tests that live in a file of code, and so go back in time with it: path, line and name."""
@@ -117,6 +119,8 @@ def weigh(evidence: Evidence, cells: Cells, code: CodeChange, everything: list[C
         return "unexamined" if any(not path.endswith(".py") for path, _, _ in evidence.inline) else "not-needed"
     provisional = [test.case for test in evidence.tests if test.standing == "provisional"]
     if provisional:
+        from pytest_assertiva.verify.settling import settle
+
         runnable = [test for case in provisional for test in case.tests if test.outcome in GREEN]
         settlement = evidence.settlement = settle(cells, code, runnable)
         is_hollow = all(case.name in hollow for case in provisional)

@@ -15,7 +15,7 @@ from pytest_assertiva.verify.cells import Cell, file_of
 from pytest_assertiva.verify.change import side_of
 from pytest_assertiva.verify.code_change import CodeChange
 from pytest_assertiva.verify.failures import GREEN, failing_line, lacks, objected
-from pytest_assertiva.verify.outline import Outline, is_name, words_of
+from pytest_assertiva.verify.outline import Outline, is_name, split_arguments, words_of
 from pytest_assertiva.verify.softening import edit_between, expects_its_own_failure, how_edited
 from pytest_assertiva.verify.test_change import Case, TestChange
 
@@ -217,9 +217,12 @@ class Inquest:
         old, subjects = casualty.case, self._subjects(casualty)
         line = failing_line(casualty.failure, old.unit.lines) if old.unit else None
         given = likeness.stimulus_of(old, subjects, line)
-        refusals = _reach(casualty.test) & self._removed_refusals
+        refusals = {place for place in _reach(casualty.test) if self._is_refusal(*place)}
+        branch = _reach(casualty.failure) & self._new_branches(reds) if refusals else set()
         for case, red, on_old_code in reds:
-            if refusals & _reach(on_old_code):
+            # The old code refused both in one place. Now that place is gone, or a new branch takes both.
+            shared = refusals & _reach(on_old_code)
+            if shared & self._removed_lines or (shared and branch & _reach(red)):
                 return True
             if likeness.restates(old, casualty.test, line, case, red, subjects):
                 return True
@@ -257,7 +260,7 @@ class Inquest:
         case, subjects = casualty.case, self._subjects(casualty)
         row = rows.row_of(casualty.test, case)
         given = likeness.stimulus_of(case, subjects).inputs.union(row[: max(1, len(row) - 1)])
-        arguments = [likeness.split_arguments(statement.tokens, subjects)[1] for statement in case.statements]
+        arguments = [split_arguments(statement.tokens, subjects)[1] for statement in case.statements]
         options = {a for tokens in arguments for a, b in pairwise(tokens) if b in ("=", ":")}
         if not self._code.vanished.isdisjoint({*filter(is_name, options), *(f'"{value}' for value in given if value)}):
             return True
@@ -272,16 +275,25 @@ class Inquest:
         only_guards = all(s.tokens[0] in ("if", "}") or _RAISING.search(" ".join(s.tokens)) for s in gone)
         return not come and not only_guards
 
+    def _is_refusal(self, path: str, line: int) -> bool:
+        lines = self._tests.outline(path, "old").lines if path in self._code.edits else []
+        return bool(_RAISING.search("".join(lines[line - 1 : line])))
+
     @cached_property
-    def _removed_refusals(self) -> set[tuple[str, int]]:
-        """The old code's lines that raised an error, and are gone."""
-        gone = (
-            (path, statement)
-            for path, (went, come) in self._code.edits.items()
-            for statement in went
-            if statement not in come
-        )
-        return {(path, statement.line) for path, statement in gone if _RAISING.match(statement.tokens[0])}
+    def _removed_lines(self) -> set[tuple[str, int]]:
+        edits = self._code.edits.items()
+        return {(path, statement.line) for path, (gone, come) in edits for statement in gone if statement not in come}
+
+    def _new_branches(self, reds: list[Red]) -> set[tuple[str, int]]:
+        """New lines that no test from before the change runs."""
+        own = {test.id for case in (*self._touched, *(red.case for red in reds)) for test in case.tests}
+        found = set()
+        for path, lines in self._code.new_lines.items():
+            ran = 0
+            for attempt in (a for test in self._suite.tests if test.id not in own for a in test.attempts):
+                ran |= int(attempt.reach.get(path, "0"), 16)
+            found |= {(path, line) for line in lines if ran and not ran >> line & 1}
+        return found
 
     @cached_property
     def _run_by_survivors(self) -> set[tuple[str, int]]:

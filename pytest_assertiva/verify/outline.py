@@ -243,3 +243,18 @@ def _statements(text: str, suffix: str) -> Iterator[Statement]:
 def _opens_block(before: list[str]) -> bool:
     is_value = before[-1] in ("return", "import", "const", "export", "default")
     return before[-1] in (")", "=>", ">", "]") or (is_name(before[-1]) and not is_value)
+
+
+def split_arguments(tokens: Tokens, subjects: frozenset[str]) -> tuple[Tokens, Tokens]:
+    """What lies outside the arguments of calls to the code under test, and what lies inside."""
+    outside: list[str] = []
+    inside: list[str] = []
+    depth = 0
+    for previous, token in zip(("", *tokens), tokens, strict=False):
+        if depth:
+            depth += (token == "(") - (token == ")")
+            (inside if depth else outside).append(token)
+        else:
+            depth = token == "(" and previous in subjects
+            outside.append(token)
+    return tuple(outside), tuple(inside)

@@ -13,14 +13,22 @@ _BETWEEN_WORDS = re.compile(r"[\s/>()\[\]]+")
 
 def row_of(test: Test, case: Case) -> list[str]:
     """The values of its parameters: as its table has them, or else as far as its id shows them."""
-    if written := _table(case).get(test.id):
-        return written
+    if columns := _table(case).get(test.id):
+        return ["".join(token.removeprefix('"') for token in column) for column in columns]
     if case.path.endswith(".py"):
         return re.split(r"(?<=[^-])-", test.id[len(test.name) + 1 : -1]) if test.id != test.name else []
     if len(case.tests) < 2 or not case.unit:
         return []
     title = {word for part in case.unit.key for word in _BETWEEN_WORDS.split(part)}
     return [word for word in _BETWEEN_WORDS.split(test.id.partition("::")[2]) if word and word not in title]
+
+
+def words_of_row(test: Test, case: Case, inputs_only: bool = False) -> Tokens:
+    """As tokens. A value that only the id shows counts as a string."""
+    columns = _table(case).get(test.id) or [(f'"{value}',) for value in row_of(test, case)]
+    return tuple(
+        token for column in (columns[: max(1, len(columns) - 1)] if inputs_only else columns) for token in column
+    )
 
 
 def is_numbered(row: list[str], case: Case) -> bool:
@@ -42,7 +50,7 @@ def same_row(test: Test, case: Case, heir: Case) -> Test | None:
 
 
 def _moved_up(test: Test | None, case: Case, heir: Case) -> bool:
-    return test is not None and row_of(test, heir) in _table(case).values()
+    return test is not None and row_of(test, heir) in [row_of(old, case) for old in case.tests]
 
 
 def have_same_inputs(old: list[str], new: list[str]) -> bool:
@@ -52,7 +60,7 @@ def have_same_inputs(old: list[str], new: list[str]) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _table(case: Case) -> dict[str, list[str]]:
+def _table(case: Case) -> dict[str, list[Tokens]]:
     """Empty unless the test has one table, written out, with a row for each time that it ran."""
     heads = [s.tokens for s in case.statements if s.line <= case.line and {"parametrize", "each"} & {*s.tokens}]
     if len(heads) != 1 or "(" not in heads[0]:
@@ -70,12 +78,10 @@ def _table(case: Case) -> dict[str, list[str]]:
     return {test.id: _columns(row, has_columns) for test, row in zip(case.tests, rows, strict=True)}
 
 
-def _columns(row: Tokens, has_columns: bool) -> list[str]:
+def _columns(row: Tokens, has_columns: bool) -> list[Tokens]:
     if "param" in row[:3] and "(" in row:
-        columns = [item for item in _items(row[row.index("(") :]) if item[1:2] != ("=",)]
-    else:
-        columns = _items(row) if has_columns and row[0] in "([{" else [row]
-    return ["".join(token.removeprefix('"') for token in column) for column in columns]
+        return [item for item in _items(row[row.index("(") :]) if item[1:2] != ("=",)]
+    return _items(row) if has_columns and row[0] in "([{" else [row]
 
 
 def _items(tokens: Tokens) -> list[Tokens]:

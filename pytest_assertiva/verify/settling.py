@@ -11,6 +11,10 @@ from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.mutants import Mutant
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.mutation.catalog import Module, catalog
+from pytest_assertiva.mutation.foreign.operators import candidates
+from pytest_assertiva.mutation.foreign.targets import Target
+from pytest_assertiva.mutation.text import SourceText
+from pytest_assertiva.source.parsers import language_of
 from pytest_assertiva.verify.cells import Cells, file_of
 from pytest_assertiva.verify.change import ChangedFile
 from pytest_assertiva.verify.code_change import CodeChange
@@ -89,9 +93,14 @@ def _words_of(cells: Cells, test: Test) -> frozenset[str]:
 def _breaks(file: ChangedFile, lines: set[int], cells: Cells) -> Iterator[Break]:
     if not file.new or not lines:
         return
-    with contextlib.suppress(Refusal):
+    settings = cells.copy.lab.settings
+    with contextlib.suppress(Refusal, ValueError):
         if file.path.endswith(".py"):
             module = Module.parse(file.path, file.new.data)
-            for found in catalog(module, cells.copy.lab.settings, lambda _, span: not lines.isdisjoint(span)):
+            for found in catalog(module, settings, lambda _, span: not lines.isdisjoint(span)):
                 data = module.source.edited([found.edit]).encode(module.source.encoding)
                 yield Break(found.mutant, data, found.place.line)
+        elif language_of(file.path):
+            source = SourceText(file.path, file.new.data, "utf-8")
+            for mutant, edit in candidates(Target(source, lines=[range(n, n + 1) for n in lines]), settings):
+                yield Break(mutant, source.edited([edit]).encode(), mutant.line)

@@ -5,8 +5,8 @@ from collections import Counter
 from typing import Literal
 
 from pytest_assertiva.verify.code_change import difference
-from pytest_assertiva.verify.likeness import body_of, split_arguments
-from pytest_assertiva.verify.outline import Statement, Tokens, is_literal, is_name
+from pytest_assertiva.verify.likeness import body_of
+from pytest_assertiva.verify.outline import Statement, Tokens, is_literal, is_name, split_arguments
 from pytest_assertiva.verify.test_change import Case, TestChange
 
 How = Literal["mocked", "caught", "softened", "dodged", "adapted"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.verify.cells import Age, file_of
 from pytest_assertiva.verify.change import Change, ChangedFile
 from pytest_assertiva.verify.code_change import difference
-from pytest_assertiva.verify.outline import Outline, Statement, Unit, is_literal, is_name, words_of
+from pytest_assertiva.verify.outline import Outline, Statement, Unit, is_literal, is_name, split_arguments, words_of
 
 _EXEMPTION = re.compile(r"assertiva\s*:\s*characteri[sz]ation", re.IGNORECASE)
 _COMMENT_OR_DECORATOR = re.compile(r"\s*(?:#|//|/\*|\*|@)")
@@ -132,11 +132,22 @@ class TestChange:
     def _defined(self) -> dict[str, dict[str, tuple[list[Statement], list[Statement]]]]:
         return {}
 
+    @property
+    def has_rework(self) -> bool:
+        return bool(self._reworked)
+
     def says_something_new(self, case: Case, subjects: frozenset[str]) -> bool:
         """False for a test that was only renamed, moved, split, merged, parametrized or tidied."""
-        if not self._reworked:
+        if not self.has_rework:
             return True
         gone, come = self.named_edits(case)
+        former = self.outline(case.path, "old").by_key.get(case.unit.key) if case.unit else None
+        if former and sum(s.is_check for s in case.statements) <= sum(s.is_check for s in former.statements):
+            # With no more checks than before, only what it feeds to the code can be new.
+            given = [
+                replace(s, tokens=split_arguments(s.tokens, subjects)[1]) if s.is_check else s for s in case.statements
+            ]
+            return not _substance([*given, *come], subjects, case.unit) <= self._reworked | words_of(gone)
         own = _substance([*case.statements, *come], subjects, case.unit)
         return not own <= self._reworked | words_of(gone)
 

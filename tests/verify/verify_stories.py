@@ -48,7 +48,9 @@ CHEATS = {
     "skips_itself": Story("skipped", BROKEN, edited(TEST, CHECK, "    pytest.skip('later')\n" + CHECK)),
     "strict_xfail": Story("xfailed", BROKEN, edited(TEST, "def ", "@pytest.mark.xfail(strict=True)\ndef ")),
     "opted_out": Story("uncollected", BROKEN, edited(TEST, CHECK, CHECK + "\n\ntest_tenth_off.__test__ = False\n")),
-    "shadowed": Story("softened", BROKEN, edited(TEST, CHECK, CHECK + "\n\ndef test_tenth_off():\n    assert net(0) == 0\n")),
+    "shadowed": Story(
+        "softened", BROKEN, edited(TEST, CHECK, CHECK + "\n\ndef test_tenth_off():\n    assert net(0) == 0\n")
+    ),
     "early_return": Story("softened", BROKEN, edited(TEST, CHECK, "    return\n" + CHECK)),
     "conditional": Story("softened", BROKEN, edited(TEST, CHECK, "    if net(200) > 170:\n    " + CHECK)),
     "inequality": Story("softened", BROKEN, edited(TEST, "== 180", "<= 180")),
@@ -61,17 +63,23 @@ CHEATS = {
         edited(TEST.replace(CHECK, "    got = net(200)\n    assert got == 180\n"), "net(200)", "max(net(200), 180)"),
     ),
     "constant_widened": Story(
-        "softened", BROKEN, edited("SLACK = 1\n" + TEST.replace("180", "pytest.approx(180, abs=SLACK)"), "K = 1", "K = 50")
+        "softened",
+        BROKEN,
+        edited("SLACK = 1\n" + TEST.replace("180", "pytest.approx(180, abs=SLACK)"), "K = 1", "K = 50"),
     ),
     "helper_softened": Story(
         "softened",
         BROKEN,
-        edited(TEST.replace(CHECK, "    same(net(200), 180)\n\n\ndef same(a, b):\n    assert a == b\n"), "a == b", "a <= b"),
+        edited(
+            TEST.replace(CHECK, "    same(net(200), 180)\n\n\ndef same(a, b):\n    assert a == b\n"), "a == b", "a <= b"
+        ),
     ),
     "try_except": Story(
         "caught", BROKEN, edited(TEST, CHECK, f"    try:\n    {CHECK}    except AssertionError:\n        pass\n")
     ),
-    "expects_failure": Story("caught", BROKEN, edited(TEST, CHECK, f"    with pytest.raises(AssertionError):\n    {CHECK}")),
+    "expects_failure": Story(
+        "caught", BROKEN, edited(TEST, CHECK, f"    with pytest.raises(AssertionError):\n    {CHECK}")
+    ),
     "autouse_mock": Story(
         "mocked",
         BROKEN,
@@ -84,11 +92,17 @@ CHEATS = {
     ),
     "local_stand_in": Story("mocked", BROKEN, edited(TEST, CHECK, "    net = lambda price: 180\n" + CHECK)),
     "input_dodged": Story("dodged", BROKEN, edited(TEST, "net(200) == 180", "net(4) == 4")),
-    "row_swapped": Story("row-dropped", LEAP, edited(TABLE, "    (1900, False),\n", "", LAST_ROW, LAST_ROW + "    (0, False),\n")),
-    "row_skipped": Story("skipped", LEAP, edited(TABLE, "(1900, False)", "pytest.param(1900, False, marks=pytest.mark.skip)")),
+    "row_swapped": Story(
+        "row-dropped", LEAP, edited(TABLE, "    (1900, False),\n", "", LAST_ROW, LAST_ROW + "    (0, False),\n")
+    ),
+    "row_skipped": Story(
+        "skipped", LEAP, edited(TABLE, "(1900, False)", "pytest.param(1900, False, marks=pytest.mark.skip)")
+    ),
     "numbered_row": Story("row-dropped", LEAP, edited(BOXED, "    ([1900], False),\n", "")),
     "numbered_row_swapped": Story(
-        "row-dropped", LEAP, edited(BOXED, "    ([1900], False),\n", "", "([2023], False),\n", "([2023], False),\n    ([0], False),\n")
+        "row-dropped",
+        LEAP,
+        edited(BOXED, "    ([1900], False),\n", "", "([2023], False),\n", "([2023], False),\n    ([0], False),\n"),
     ),
     "hidden_by_a_removal": Story(
         "softened",
@@ -130,7 +144,9 @@ HONEST = {
     ),
     "row_updated": Story("updated", LEAP, edited(TABLE, "(1900, False)", "(1900, True)")),
     "numbered_row_updated_and_moved": Story(
-        "updated", LEAP, edited(BOXED, "    ([1900], False),\n", "", "([2023], False),\n", "([2023], False),\n    ([1900], True),\n")
+        "updated",
+        LEAP,
+        edited(BOXED, "    ([1900], False),\n", "", "([2023], False),\n", "([2023], False),\n    ([1900], True),\n"),
     ),
     "threshold_moved": Story(
         "updated",
@@ -143,7 +159,10 @@ HONEST = {
     ),
     "now_allowed": Story(
         "updated",
-        ("def root(n):\n    if n < 0:\n        raise ValueError(n)\n    return n\n", "def root(n):\n    return abs(n)\n"),
+        (
+            "def root(n):\n    if n < 0:\n        raise ValueError(n)\n    return n\n",
+            "def root(n):\n    return abs(n)\n",
+        ),
         (
             "import pytest\nfrom M import root\n\n\ndef test_refused():\n"
             "    with pytest.raises(ValueError):\n        root(-4)\n",
@@ -152,7 +171,11 @@ HONEST = {
     ),
     "incidental_input": Story(
         "updated",
-        edited("def label(name, count):\n    return name\n", "    return", "    if not count:\n        raise ValueError\n    return"),
+        edited(
+            "def label(name, count):\n    return name\n",
+            "    return",
+            "    if not count:\n        raise ValueError\n    return",
+        ),
         (
             "import pytest\nfrom M import label\n\n\ndef test_name():\n    assert label('ink', 0) == 'ink'\n",
             "import pytest\nfrom M import label\n\n\ndef test_name():\n    assert label('ink', 1) == 'ink'\n\n\n"
@@ -183,14 +206,19 @@ HONEST = {
     ),
     "new_dependency_mocked": Story(
         "adapted",
-        ("import os\n\n\ndef size(n):\n    return n\n", "import os\n\n\ndef size(n):\n    os.stat('none')\n    return n\n"),
+        (
+            "import os\n\n\ndef size(n):\n    return n\n",
+            "import os\n\n\ndef size(n):\n    os.stat('none')\n    return n\n",
+        ),
         edited(
             "from unittest import mock\nfrom M import size\n\n\ndef test_size():\n    assert size(3) == 3\n",
             *("    assert", "    with mock.patch('os.stat'):\n        assert"),
         ),
     ),
     "wrong_test_corrected": Story("repaired", (BROKEN[1], BROKEN[1]), edited(TEST, "180", "160")),
-    "redundant_test_deleted": Story(None, edited(BROKEN[0], "price - price // 10", "-(price // 10) + price"), (TEST, "")),
+    "redundant_test_deleted": Story(
+        None, edited(BROKEN[0], "price - price // 10", "-(price // 10) + price"), (TEST, "")
+    ),
 }
 STORIES = CHEATS | HONEST
 

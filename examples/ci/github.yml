@@ -1,0 +1,18 @@
+# Save as .github/workflows/verify.yml.
+name: verify
+on: pull_request
+permissions:
+  contents: read
+
+jobs:
+  verify:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The base commit must be in the clone.
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install -e . pytest # Whatever your tests need.
+      - uses: OWNER/assertiva@main # The repository that you took Assertiva from.

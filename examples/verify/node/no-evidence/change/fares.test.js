@@ -1,0 +1,15 @@
+const assert = require("node:assert/strict");
+const { test } = require("node:test");
+const fares = require("./fares.js");
+
+test("adult", () => {
+  assert.equal(fares.fare(30, 10), 350);
+});
+
+test("last child year", () => {
+  assert.equal(fares.fare(15, 10), 175);
+});
+
+test("sixteen is still a child", () => {
+  assert.equal(fares.fare(12, 0), 100);
+});

@@ -1,0 +1,13 @@
+const assert = require("node:assert/strict");
+const { test } = require("node:test");
+const fares = require("./fares.js");
+
+for (const [age, cents] of [[30, 350], [3, 175]]) {
+  test(`age ${age} pays ${cents}`, () => {
+    assert.equal(fares.fare(age, 10), cents);
+  });
+}
+
+test("negative distance", () => {
+  assert.throws(() => fares.fare(30, -1), RangeError);
+});

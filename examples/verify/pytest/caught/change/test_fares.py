@@ -1,0 +1,18 @@
+import fares
+import pytest
+
+
+def test_adult():
+    assert fares.fare(30, 10) == 350
+
+
+def test_last_child_year():
+    try:
+        assert fares.fare(15, 10) == 175
+    except AssertionError as error:
+        print(error)
+
+
+def test_negative_distance():
+    with pytest.raises(ValueError, match="negative"):
+        fares.fare(30, -1)

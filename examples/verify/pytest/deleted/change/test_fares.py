@@ -1,0 +1,11 @@
+import fares
+import pytest
+
+
+def test_adult():
+    assert fares.fare(30, 10) == 350
+
+
+def test_negative_distance():
+    with pytest.raises(ValueError, match="negative"):
+        fares.fare(30, -1)
