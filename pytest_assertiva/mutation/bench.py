@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from pytest_assertiva.errors import Refusal
+from pytest_assertiva.mutation import line_teller
 from pytest_assertiva.mutation.children import Child, ForkServer, FreshProcess
 from pytest_assertiva.mutation.limits import Limits
 from pytest_assertiva.mutation.trials import STARTS, Failure, Outcome, Start, Trial, WorkerGone
@@ -59,7 +60,7 @@ class Bench:
         raise AssertionError("A fresh process always has an outcome.")
 
     def _run_from(self, start: Start, server: ForkServer | None, trial: Trial) -> Outcome | None:
-        self._copy.hold(trial.edits)
+        self._copy.hold(line_teller.addressed(trial.edits, self._folder) if trial.tells_lines else trial.edits)
         self._progress.clear()
         request = self._request(trial, start)
         with contextlib.ExitStack() as stack:
@@ -169,6 +170,8 @@ class Bench:
         self._refuse_strays(told)
         outcome = Outcome("failed", start, [Failure(*failure) for failure in told.get("failed", ())])
         outcome.lost, outcome.witness = told.get("lost", [[]])[0], told.get("witness", [None])[0]
+        outcome.is_finished = "ended" in told
+        outcome.lines = line_teller.take_lines(self._folder) if trial.tells_lines else []
         name = self._names[test] if test >= 0 else "collection" if test == COLLECTING else "a new test"
         if "blocked" in told and not outcome.failures:
             reason = say("It would have changed {path}, outside the project.", path=told["blocked"][0])

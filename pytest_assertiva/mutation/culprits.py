@@ -7,7 +7,8 @@ from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.judge import Judge, Verdict
 from pytest_assertiva.mutation.trials import Failure, Worker
 
-_TRIES_FOR_A_RARE_FAILURE = 40
+_TRIES_FOR_A_RARE_FAILURE = 24
+_TRIES_TO_BE_SURE = 3
 
 
 class Search:
@@ -17,11 +18,14 @@ class Search:
         self._test = test
         self._control = judge.controls.of(worker, test)
         self._sequence: tuple[int, ...] = ()
+        self._is_rare = False
 
     def culprits(self, pool: Sequence[Candidate]) -> dict[Candidate, Verdict]:
         for sequence in self._sequences():
             self._sequence = sequence
+            self._is_rare = self._control.by_chance and sequence == self._control.sequence
             if self._fails_with(pool):
+                self._is_rare = self._is_rare and not all(self._fails_once(pool) for _ in range(_TRIES_TO_BE_SURE))
                 return self._bisect(pool)
         return {}
 
@@ -36,22 +40,24 @@ class Search:
             length *= 4
 
     def _fails_with(self, mutants: Sequence[Candidate]) -> bool:
-        trial = replace(self._judge.stage(mutants), tests=self._sequence)
-        tries = self._judge.controls.affordable(self._sequence, _TRIES_FOR_A_RARE_FAILURE)
-        return any(self._worker.run(trial).failures for _ in range(tries if self._control.by_chance else 1))
+        tries = self._judge.controls.affordable(self._sequence, _TRIES_FOR_A_RARE_FAILURE) if self._is_rare else 1
+        return any(self._fails_once(mutants) for _ in range(tries))
+
+    def _fails_once(self, mutants: Sequence[Candidate]) -> bool:
+        return bool(self._worker.run(replace(self._judge.stage(mutants), tests=self._sequence)).failures)
 
     def _bisect(self, mutants: Sequence[Candidate]) -> dict[Candidate, Verdict]:
         if len(mutants) == 1:
             verdict = self.verdict(mutants[0])
             return {mutants[0]: verdict} if verdict else {}
-        halves = mutants[: len(mutants) // 2], mutants[len(mutants) // 2 :]
-        return {mutant: why for half in halves if self._fails_with(half) for mutant, why in self._bisect(half).items()}
+        first, second = mutants[: len(mutants) // 2], mutants[len(mutants) // 2 :]
+        return self._bisect(first if self._fails_with(first) else second)
 
     def verdict(self, candidate: Candidate) -> Verdict | None:
         """By the tests that showed the pool's failure again. None if they pass with this mutant."""
-        if self._control.by_chance and not self._fails_with([candidate]):
+        if self._is_rare and not self._fails_with([candidate]):
             return None
-        return self._judge.by_sequence(self._worker, candidate, self._sequence, self._control.by_chance)
+        return self._judge.by_sequence(self._worker, candidate, self._sequence, self._is_rare)
 
 
 def blame(
@@ -62,8 +68,11 @@ def blame(
         return {}
     search = Search(judge, worker, failure.test)
     found = search.culprits(pool)
-    units = {candidate.place.unit for candidate in found}
-    for neighbour in (*pool, *others):
-        if neighbour not in found and neighbour.place.unit in units and (verdict := search.verdict(neighbour)):
-            found[neighbour] = verdict
+    for culprit in list(found):
+        users = judge.guide.users_of_kept_result(culprit, failure.test)
+        for neighbour in dict.fromkeys((*pool, *others)):
+            if neighbour not in found and neighbour.place.unit is culprit.place.unit:
+                verdict = search.verdict(neighbour)
+                if verdict := verdict or judge.by_tests(worker, neighbour, users):
+                    found[neighbour] = verdict
     return found

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 from pytest_assertiva.evidence.mutants import MISSED
 from pytest_assertiva.mutation.advice import missing_test
-from pytest_assertiva.mutation.catalog import Candidate
+from pytest_assertiva.mutation.catalog import Candidate, Module
+from pytest_assertiva.mutation.child_reach import watch_children
 from pytest_assertiva.mutation.crew import OutOfTime
 from pytest_assertiva.mutation.judge import Judge, Verdict
 from pytest_assertiva.mutation.memory import Memory
@@ -61,12 +62,18 @@ class Engine:
         # With a budget, survivors are confirmed as the run goes, so that they are part of the partial result.
         size = len(candidates) + 1 if deadline is None else 100
         with self._site.crew(self._judge.recording, paths, deadline) as crew:
+            if candidates and not self._judge.is_quick:
+                crew.share([list(dict.fromkeys(c.module for c in candidates))], self._watch_children, tick)
             for start in range(0, len(candidates), size):
                 crew.share(_tasks(candidates[start : start + size]), self._try_alone, tick)
                 # A red pool decides little, and what is left of it may fit into the others.
                 while crew.size and (pools := form_pools(self._judge, self._still_waiting())):
                     self._has_met_red = False
                     crew.share(pools, self._settle, tick)
+
+    def _watch_children(self, worker: Worker, modules: list[Module]) -> None:
+        watch_children(worker, self._judge.recording, modules)
+        self._judge.guide.forget_reach()
 
     def _still_waiting(self) -> list[Candidate]:
         self._waiting = [candidate for candidate in self._waiting if candidate not in self._decided]

@@ -2,14 +2,14 @@
 
 import ast
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.recording import Marks, Recording
-from pytest_assertiva.mutation.users import Users
+from pytest_assertiva.mutation.users import Users, lines_of_statements
 
 _LIKELY = 24
 
@@ -34,8 +34,14 @@ class Guide:
         self._reach: dict[tuple[str, ast.stmt, str], Reach] = {}
         self._order: dict[int, list[int]] = {}
         self._killers: dict[object, list[int]] = defaultdict(list)
+        self._widened: set[object] = set()
         self._users = Users(recording, snapshot)
         self._lowered = [name.lower() for name in recording.names]
+
+    def forget_reach(self) -> None:
+        """The recording has learned more."""
+        self._reach.clear()
+        self._order.clear()
 
     def reach(self, candidate: Candidate) -> Reach:
         key = (candidate.mutant.path, candidate.place.statement, _turn_that_changes(candidate))
@@ -61,7 +67,7 @@ class Guide:
             affected += self._users.by_place(candidate) if is_guess else users
         tests = sorted({*itertools.chain(*groups.values(), *affected)})
         known = set(itertools.chain(*affected))
-        unseen = [test for test in recording.unseen_users(path) if test not in known]
+        unseen = [test for test in recording.may_use_unseen(path, place.line) if test not in known]
         return Reach(tests, affected, unseen, at_import, not defines, is_guess)
 
     def queue(self, candidate: Candidate, hints: Iterable[int] = ()) -> list[int]:
@@ -86,13 +92,34 @@ class Guide:
             return (seconds[test] + 0.002) / (1 + 3 * matches)
 
         groups = sorted((sorted(tests, key=cost) for tests in reach.affected), key=lambda tests: cost(tests[0]))
-        in_turn = [test for rank in itertools.zip_longest(*groups[:_LIKELY]) for test in rank if test is not None]
+        # Each way through the function comes before a second test of any one way.
+        inside = lines_of_statements([candidate.place.unit])
+        repeats: Counter[tuple[int, ...]] = Counter()
+
+        def rank(tests: list[int]) -> int:
+            way = tuple(mask & inside for mask in self._recording.marks(tests[0], candidate.mutant.path))
+            repeats[way] += 1
+            return repeats[way]
+
+        groups.sort(key=rank)
+        in_turn = [test for row in itertools.zip_longest(*groups[:_LIKELY]) for test in row if test is not None]
         likely = [test for test in in_turn[:_LIKELY] if seconds[test] < 0.02]
         rest = sorted(
             itertools.chain(*([] if reach.is_guess else groups)),
             key=lambda test: (seconds[test] >= 0.02 and seconds[test], test),
         )
         return list(dict.fromkeys([*likely, *rest, *sorted(reach.unseen, key=cost)]))
+
+    def users_of_kept_result(self, candidate: Candidate, killer: int) -> list[int]:
+        """A killer that does not run the code uses a result that was kept. So may the tests that resemble it."""
+        recording, path, makers = self._recording, candidate.mutant.path, self.reach(candidate).tests
+        if not makers or killer in makers or (path, candidate.place.unit) in self._widened:
+            return []
+        self._widened.add((path, candidate.place.unit))
+        shared = recording.marks(killer, path).ran & recording.marks(makers[0], path).ran
+        alike = [tests for marks, tests in recording.alike(path).items() if shared and marks.ran & shared]
+        in_file = [test for test, file in enumerate(recording.files) if file == recording.files[killer]]
+        return sorted({*(itertools.chain(*alike) if alike else in_file)} - {*makers})
 
     def learn(self, candidate: Candidate, killer: int) -> None:
         reach = self.reach(candidate)

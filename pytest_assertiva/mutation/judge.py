@@ -37,7 +37,7 @@ class Judge:
         self.controls = Controls(recording)
         self.untried: dict[Candidate, set[int]] = {}
         """For a mutant that waits for the whole suite, the tests that reach it but cannot run by themselves."""
-        self._is_quick = sum(recording.seconds) < QUICK_SUITE
+        self.is_quick = sum(recording.seconds) < QUICK_SUITE
 
     def stage(self, candidates: Sequence[Candidate]) -> Trial:
         is_cold = any(self.guide.reach(candidate).at_import for candidate in candidates)
@@ -58,15 +58,15 @@ class Judge:
 
     def alone(self, worker: Worker, candidate: Candidate, hints: Iterable[int] = ()) -> Verdict | None:
         """None if the tests that reach it all pass, so that the whole suite has the last word."""
-        if self._is_quick:
+        if self.is_quick:
             return self.by_whole_suite(worker, candidate)
         if self.is_inert(candidate):
             return self.survivor(worker, candidate)
-        return self._by_tests(worker, candidate, self.guide.queue(candidate, hints))
+        return self.by_tests(worker, candidate, self.guide.queue(candidate, hints))
 
-    def _by_tests(self, worker: Worker, candidate: Candidate, queue: list[int]) -> Verdict | None:
+    def by_tests(self, worker: Worker, candidate: Candidate, queue: list[int]) -> Verdict | None:
         trial = self.stage([candidate])
-        untried: set[int] = set()
+        untried = self.untried.setdefault(candidate, set())
         doubt: Verdict | None = None
         # A cold trial collects every test that it is given, and most mutants die in the first.
         sizes = iter(_COLD_BATCHES if trial.start == "cold" else ())
@@ -90,7 +90,6 @@ class Judge:
                     doubt = verdict
             finished = set(done) if queue[0] in done else {*done, queue[0]}
             queue = [test for test in queue if test not in finished]
-        self.untried[candidate] = untried
         return doubt
 
     def _with_providers(self, tests: list[int]) -> tuple[int, ...]:

@@ -32,6 +32,7 @@ class Recording:
         self.all_effects = set(run.effects).union(*self.effects)
         self._alike: dict[str, dict[Marks, list[int]]] = {}
         self._unseen: dict[str, list[int]] = {}
+        self._child_lines: dict[int, dict[str, int]] = {}
 
     def alike(self, path: str) -> dict[Marks, list[int]]:
         """The tests that reach a file, grouped by the lines that they run in it."""
@@ -69,11 +70,38 @@ class Recording:
             ]
         return self._unseen[path]
 
+    def starting_processes(self) -> list[int]:
+        """With those that may talk to such a process."""
+        if {"spawn", "fork"}.isdisjoint(self.all_effects):
+            return []
+        kinds = ("spawn", "fork", "connect:")
+        return [test for test, effects in enumerate(self.effects) if any(e.startswith(kinds) for e in effects)]
+
+    def add_child_lines(self, watched: set[int], lines: Iterable[tuple[int, str, int]]) -> None:
+        self._child_lines = {test: {} for test in watched}
+        for test, path, line in lines:
+            if test in watched:
+                self._child_lines[test][path] = self._child_lines[test].get(path, 0) | 1 << line
+
+    def may_use_unseen(self, path: str, line: int) -> list[int]:
+        """Of the `unseen_users`, those that read the file, or whose processes are not known to miss the line."""
+
+        def may_use(test: int) -> bool:
+            if test not in self._child_lines or not {"unknown", f"read:{path}"}.isdisjoint(self.effects[test]):
+                return True
+            return bool(self._child_lines[test].get(path, 0) >> line & 1)
+
+        return list(filter(may_use, dict.fromkeys([*self.unseen_users(path), *self._child_lines])))
+
     def is_used_unseen_in_collection(self, path: str) -> bool:
         return not (_UNSEEN_CODE | {f"read:{path}"}).isdisjoint(self.run.effects)
 
     def touches_the_world(self, test: int) -> bool:
         return any(effect.startswith(_SHARED) or effect in _UNSEEN_CODE for effect in self.effects[test])
+
+    def is_self_contained(self) -> bool:
+        """Whether nothing outlives the process and its copy of the project, so that teardown can be skipped."""
+        return not any(effect.startswith((*_SHARED, "unknown")) for effect in self.all_effects)
 
     def places(self, *kinds: str) -> list[str]:
         return sorted({effect.partition(":")[2] for effect in self.all_effects if effect.startswith(kinds)})

@@ -93,6 +93,7 @@ def _plan(recording: Recording, targets: Sequence[str]) -> dict[str, Any]:
         "collection": recording.collection_seconds,
         "deselected": recording.run.collection.deselected,
         "allowed": recording.places("outside:"),
+        "self_contained": recording.is_self_contained(),
         "memory": max(1 << 30, 4 * _peak_memory()),
         "spinning": _SECONDS_TO_SPIN if sum(recording.seconds) > 0.1 else 5.0,
     }

@@ -23,6 +23,8 @@ class Trial:
     witness: bool = False
     keep_going: bool = False
     show: bool = False
+    tells_lines: bool = False
+    """The edits hold `line_teller.SOURCE`."""
     caution: int = 0
     """From 1, assertions are rewritten as pytest does by default. From 2, child processes may write anywhere."""
 
@@ -42,6 +44,10 @@ class Outcome:
     failures: list[Failure] = field(default_factory=list)
     lost: list[int] = field(default_factory=list)
     """Tests that were asked for, and not collected."""
+    is_finished: bool = False
+    """pytest came to its own end."""
+    lines: list[tuple[int, str, int]] = field(default_factory=list)
+    """Each a test, a path and a line."""
     witness: dict[str, Any] | None = None
     output: str = ""
     note: str | None = None

@@ -25,19 +25,19 @@ class Users:
     def by_name(self, candidate: Candidate) -> list[list[int]]:
         """Tests in groups that run the same lines."""
         path, unit = candidate.mutant.path, candidate.place.unit
-        if isinstance(unit, Definition) and (groups := self._running(path, _lines_of([unit]))):
+        if isinstance(unit, Definition) and (groups := self._running(path, lines_of_statements([unit]))):
             return groups
         statements, names = [unit], set()
         for statement in statements:
             for name in _names_bound(statement) if statement is unit or _is_assignment(statement) else ():
                 names.add(name)
                 statements += [s for s in self._mentions_in(candidate.module).get(name, ()) if s not in statements]
-        return self._running(path, _lines_of(statements)) or list(self._elsewhere(path, names))
+        return self._running(path, lines_of_statements(statements)) or list(self._elsewhere(path, names))
 
     def by_place(self, candidate: Candidate) -> list[list[int]]:
         """For what is used without its name: the tests of its class, or else of its file."""
         path = candidate.mutant.path
-        return self._running(path, _lines_of(candidate.place.scopes[:1])) or self._running(path, -1)
+        return self._running(path, lines_of_statements(candidate.place.scopes[:1])) or self._running(path, -1)
 
     def _running(self, path: str, lines: int) -> list[list[int]]:
         return [tests for marks, tests in self._recording.alike(path).items() if marks.ran & lines]
@@ -95,7 +95,7 @@ def _names_bound(statement: ast.stmt) -> set[str]:
     return {getattr(node, "id", None) or getattr(node, "attr", "") for node in stored} - {""}
 
 
-def _lines_of(statements: Iterable[ast.stmt]) -> int:
+def lines_of_statements(statements: Iterable[ast.stmt]) -> int:
     mask = 0
     for statement in statements:
         mask |= (2 << (statement.end_lineno or statement.lineno)) - (1 << statement.lineno)

@@ -1,6 +1,12 @@
 """Mutation testing without a tool: each edit is written to the copy, and the project's own tests are run on it."""
 
+import contextlib
+import os
+import threading
 import time
+from collections import deque
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from itertools import groupby
 from pathlib import PurePosixPath
 
 from pytest_assertiva.errors import Refusal
@@ -12,6 +18,8 @@ from pytest_assertiva.mutation.foreign.targets import Target
 from pytest_assertiva.mutation.foreign.trial import Result, Trial
 from pytest_assertiva.source.parsers import language_of
 from pytest_assertiva.wording import say
+from pytest_assertiva.workspace import janitor
+from pytest_assertiva.workspace.lab import ProjectCopy
 
 _GRACE = 5.0
 _SLOWDOWN = 3
@@ -25,20 +33,21 @@ _STATUSES: dict[str, Status] = {
 _NO_PROGRAM = b"\n#error no program\n)]}\n"
 
 
-class _OutOfTime(Exception):
-    pass
+class _Stopped(Exception):
+    """The command was interrupted, or another worker failed."""
 
 
 def run(assignment: Assignment) -> None:
-    work = [(target, candidate) for target in assignment.targets for candidate in _chosen(assignment, target)]
-    if not work:
-        return
-    session = _Session(assignment, work)
-    reason = None
+    work: list[tuple[Target, Candidate]] = []
+    left_out = []
+    for target in assignment.targets:
+        try:
+            work += [(target, found) for found in _chosen(assignment, target)]
+        except ValueError as error:
+            left_out.append(say("`{path}` was left out: {reason}.", path=target.path, reason=error))
+    reason = say("The time budget ran out. Raise `budget`, or name less code.")
     try:
-        session.decide()
-    except _OutOfTime:
-        reason = say("The time budget ran out. Raise `budget`, or name less code.")
+        _share(assignment, work)
     except KeyboardInterrupt:
         reason = say("The run was interrupted: {reason}", reason="KeyboardInterrupt")
         raise Refusal(reason) from None
@@ -50,26 +59,50 @@ def run(assignment: Assignment) -> None:
                 mutant.reason = reason
             elif mutant.status in MISSED:
                 mutant.missing = missing_test_for(mutant)
+    if left_out:
+        raise Refusal(left_out[0])
 
 
 def _chosen(assignment: Assignment, target: Target) -> list[Candidate]:
     if language_of(target.path) == "kotlin":
-        assignment.notes.append(say("Kotlin is mutated only by PIT, so `{path}` was left out.", path=target.path))
-        return []
-    try:
-        return [found for found in candidates(target, assignment.settings) if assignment.is_chosen(found.mutant)]
-    except ValueError as error:
-        assignment.notes.append(say("`{path}` was left out: {reason}.", path=target.path, reason=error))
-        return []
+        raise ValueError(say("Kotlin is mutated only by PIT, under Maven"))
+    return [found for found in candidates(target, assignment.settings) if assignment.is_chosen(found.mutant)]
+
+
+def _share(assignment: Assignment, work: list[tuple[Target, Candidate]]) -> None:
+    """Nothing shows whether these tests share a port or a file, so they run side by side only if the user says so."""
+    settings, pending, stop = assignment.settings, deque(work), threading.Event()
+    count = min(len(work), (settings.workers or os.cpu_count() or 1) if settings.parallel else 1)
+    copies = [assignment.copy, *(assignment.copy.lab.copy() for _ in range(count - 1))][:count]
+    sessions = [_Session(assignment, copy, pending, stop) for copy in copies]
+    with ThreadPoolExecutor(count or 1) as pool:
+        try:
+            futures = [pool.submit(session.decide) for session in sessions]
+            while (waited := wait(futures, 0.2, FIRST_EXCEPTION)).not_done and not any(
+                f.exception() for f in waited.done
+            ):
+                assignment.progress(sum(mutant.status != "not-run" for _, (mutant, _) in work), len(work))
+            for future in waited.done:
+                future.result()
+        except BaseException:
+            stop.set()
+            for copy in copies:
+                janitor.stop_marked(str(copy.root.parent))
+            raise
+    for target, own in groupby(work, lambda task: task[0]):
+        sessions[0].mark_unreached(target, [mutant for _, (mutant, _) in own])
 
 
 class _Session:
     """A kill stands once the tests have passed again without a mutant. A survivor has met the whole suite."""
 
-    def __init__(self, assignment: Assignment, work: list[tuple[Target, Candidate]]) -> None:
+    def __init__(
+        self, assignment: Assignment, copy: ProjectCopy, pending: deque[tuple[Target, Candidate]], stop: threading.Event
+    ) -> None:
         self._assignment = assignment
-        self._work = work
-        self._trial = Trial(assignment)
+        self._pending = pending
+        self._stop = stop
+        self._trial = Trial(assignment, copy)
         self._usual = 0.0
         self._unconfirmed: list[tuple[Target, Candidate]] = []
         self._test_files = {test.id.partition("::")[0] for test in assignment.baseline.tests if "::" in test.id}
@@ -77,31 +110,36 @@ class _Session:
         self._is_shortcut: dict[str, bool] = {}
 
     def decide(self) -> None:
-        first = self._control(self._work[0][0])
+        first = self._control(self._assignment.targets[0])
         if first.kind != "passed":
             told = first.reason or say("{test} fails.", test=first.killer)
             raise Refusal(say("The tests do not pass a second time without a mutant. {reason}", reason=told))
         try:
-            for done, (target, candidate) in enumerate(self._work):
-                self._assignment.progress(done, len(self._work))
-                self._try(target, candidate)
+            while not self._is_late() and (task := self._next()):
+                self._try(*task)
                 if len(self._unconfirmed) >= _KILLS_BETWEEN_CONTROLS:
                     self._confirm()
-            for target in self._assignment.targets:
-                self._mark_unreached(target)
-        except _OutOfTime:
-            self._assignment.deadline = None
             self._confirm()
-            raise
-        self._confirm()
+        finally:
+            for _, (mutant, _) in self._unconfirmed:
+                mutant.status, mutant.killed_by = "not-run", None
+
+    def _next(self) -> tuple[Target, Candidate] | None:
+        with contextlib.suppress(IndexError):
+            return self._pending.popleft()
+        return None
+
+    def _is_late(self) -> bool:
+        deadline = self._assignment.deadline
+        return deadline is not None and time.monotonic() > deadline
 
     def _run(self, edit: dict[str, bytes], files: list[str] | None = None, limited: bool = True) -> Result:
-        deadline = self._assignment.deadline
-        if deadline and time.monotonic() > deadline:
-            raise _OutOfTime
         # A build that goes by content does less for a control than for a mutant. The baseline's time allows for it.
         limit = _GRACE + self._assignment.baseline.duration + _SLOWDOWN * self._usual
-        return self._trial.run(edit, limit if limited else None, files)
+        result = None if self._stop.is_set() else self._trial.run(edit, limit if limited else None, files)
+        if result is None or self._stop.is_set():
+            raise _Stopped
+        return result
 
     def _control(self, target: Target, files: list[str] | None = None) -> Result:
         """The file is written anew, so that it is compiled again as for a mutant."""
@@ -152,8 +190,7 @@ class _Session:
 
     def _confirm(self) -> None:
         """If the tests now fail without a mutant, each of the latest kills is tried again between clean runs."""
-        kills, self._unconfirmed = self._unconfirmed, []
-        deadline, self._assignment.deadline = self._assignment.deadline, None
+        kills = list(self._unconfirmed)
         for target, candidate in kills if kills and self._control(kills[-1][0]).kind != "passed" else ():
             self._trial.start_afresh()
             if self._control(target).kind == "passed":
@@ -164,14 +201,13 @@ class _Session:
             mutant = candidate.mutant
             mutant.status, mutant.killed_by = "inconclusive", None
             mutant.reason = say("The tests also failed without a mutant, so their failure proves nothing.")
-        self._unconfirmed, self._assignment.deadline = [], deadline
+        self._unconfirmed = []
 
-    def _mark_unreached(self, target: Target) -> None:
+    def mark_unreached(self, target: Target, mutants: list[Mutant]) -> None:
         """Tells survivors that no test runs from those that no test checks."""
-        mutants = [candidate.mutant for own, candidate in self._work if own is target]
         measured = next((file for file in self._assignment.baseline.coverage if file.path == target.path), None)
-        unreached: list[Mutant] = [m for m in mutants if measured and m.line in measured.missing]
-        if mutants and all(mutant.status == "survived" for mutant in mutants):
+        unreached = [m for m in mutants if measured and m.line in measured.missing]
+        if not self._is_late() and all(mutant.status == "survived" for mutant in mutants):
             broken = {target.path: _NO_PROGRAM + target.text.encode() + _NO_PROGRAM}
             if self._run(broken).kind == "passed":
                 unreached = mutants

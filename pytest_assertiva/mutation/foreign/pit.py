@@ -58,6 +58,7 @@ def run(assignment: Assignment) -> None:
     declared = {folder: _declaration(_parsed(folder / "pom.xml")) for folder in folders}
     uses_junit_5 = any(re.search("jupiter|spring-boot-starter-test", pom_text(folder)) for folder in folders)
     default = minidom.parseString(_PLUGIN.format(_FOR_JUNIT_5 if uses_junit_5 else "")).documentElement
+    assert default
     for number, folder in enumerate(folders):
         nearest = (declared.get(at) for at in (folder, *folder.parents, *folders))
         plugin = poms[folder].importNode(next(filter(None, nearest), default), deep=True)
@@ -72,14 +73,22 @@ def run(assignment: Assignment) -> None:
     if job.children[-1].status:
         told = "\n".join(re.findall(r"(?m)^.*(?:\[ERROR]|SEVERE).*\S.*", output)).partition("-> [Help")[0]
         raise Refusal(say('PIT failed. Set `mutate-with = "edits"` to do without it. {output}', output=told[:1500]))
+    skipped = []
     for number, folder in enumerate(folders):
         report = reports / str(number) / "mutations.xml"
         module = f"{folder.relative_to(top).as_posix()}/".removeprefix("./").removeprefix(assignment.component.prefix)
         if report.exists():
             _collect(assignment, read(report, "mutation").mutants, shares[folder], sources, module)
-        elif shares[folder]:
-            assignment.notes.append(say("PIT found no tests or no mutants in `{module}`.", module=module or "."))
+        elif shares[folder] and not re.search(r"No mutations found", output):
+            skipped.append(module or ".")
     assignment.notes.append(say("PIT ran the JVM mutants, each against the unit tests of its own module."))
+    if skipped:
+        raise Refusal(
+            say(
+                'PIT skipped `{module}`, as it does a module without tests. Set `mutate-with = "edits"`.',
+                module=skipped[0],
+            )
+        )
 
 
 def _parsed(file: Path) -> minidom.Document:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import psutil
@@ -13,7 +14,7 @@ import psutil
 from pytest_assertiva.mutation.foreign.assignment import Assignment
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
-from pytest_assertiva.workspace.lab import Part, Request
+from pytest_assertiva.workspace.lab import Part, ProjectCopy, Request
 
 # What compilers print, for commands in which building and testing are one step.
 _COMPILER_ERROR = re.compile(
@@ -37,8 +38,8 @@ class Result:
 class Trial:
     """Build output stays from run to run, so that builds are incremental. Whatever else a run wrote is undone."""
 
-    def __init__(self, assignment: Assignment) -> None:
-        self._copy = assignment.copy
+    def __init__(self, assignment: Assignment, copy: ProjectCopy) -> None:
+        self._copy = copy
         self._component = assignment.component
         tests = assignment.baseline.tests
         self._passing = [test.id for test in tests if test.outcome == "passed"]
@@ -114,7 +115,10 @@ class Trial:
         def watch() -> None:
             while not ended.wait(0.25):
                 with contextlib.suppress(psutil.Error):
-                    used = sum(child.memory_info().rss for child in psutil.Process().children(recursive=True))
+                    own = [
+                        one for one in psutil.Process().children() if Path(one.cwd()).is_relative_to(self._copy.root)
+                    ]
+                    used = sum(one.memory_info().rss for top in own for one in (top, *top.children(recursive=True)))
                     self._usual_memory = max(self._usual_memory, used)
                     if self._memory_limit and used > self._memory_limit:
                         self._is_over_memory = True

@@ -44,7 +44,8 @@ _OVERRIDES: dict[str, object] = {
 
 
 class Stand:
-    def __init__(self, plan: dict[str, Any], request: dict[str, Any]) -> None:
+    def __init__(self, plugins: pytest.PytestPluginManager, plan: dict[str, Any], request: dict[str, Any]) -> None:
+        self._plugins = plugins
         self._plan = plan
         self._request = request
         self._root = os.path.join(plan["root"], "")
@@ -94,6 +95,7 @@ class Stand:
         self._survey = Survey()
         self._serve("cold", "pytest itself imports a mutated file" if self._is_too_late else None)
         if self._request.get("serve") == "primed":
+            pytest_private.skip_fixtureless_plugins(self._plugins)
             self._serve("primed", prime(self._root, **self._request["needs"]))
         self._narrow()
 
@@ -210,7 +212,7 @@ class Stand:
             self._progress.begin(number)
             self._checked_in = None
             own = seconds[number] if number >= 0 else max(seconds)
-            self._watchdog.allow(0.05 + 5 * own, self._plan["spinning"] + 50 * own)
+            self._watchdog.allow(0.02 + 5 * own, self._plan["spinning"] + 50 * own)
             if not self._request.get("show"):
                 pytest_private.skip_tracebacks(item)
             if self._request.get("witness") and following is None:
@@ -252,6 +254,9 @@ class Stand:
             self._session.shouldstop = "A test failed."
         if self._progress.is_mine:
             self._progress.tell("failed", [number, name, message[-300:], self._checked_in])
+            goes_on = any(self._request.get(wish) for wish in ("keep_going", "show", "witness"))
+            if self._plan["self_contained"] and not goes_on and not self._guard.side_effect:
+                self._end(1)
 
     def _report_strays(self) -> None:
         original = os.path.join(self._plan["original"], "")
@@ -286,4 +291,4 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     # Taken out of the environment, so that a pytest which a test starts does not find it.
     with open(os.environ.pop("ASSERTIVA_TRIAL"), "rb") as orders:
         plan, request = json.load(orders)
-    pluginmanager.register(Stand(plan, request), "assertiva-stand")
+    pluginmanager.register(Stand(pluginmanager, plan, request), "assertiva-stand")

@@ -12,8 +12,8 @@ _BY_CHANCE = frozenset(
 )
 # These read the clock or draw a name for their own records.
 _BYSTANDERS = ("_pytest", "pluggy", "logging", "tempfile", "unittest", "pytest_", "_hypothesis_pytestplugin")
-_PATIENCE = 0.25
-_clock = time.perf_counter
+_PATIENCE = 0.4
+_clock = time.process_time
 
 
 class Witness:
