@@ -90,7 +90,11 @@ def mutate(audit: Audit) -> None:
     if targets and not parts:
         whole.refusal = say("Mutants need a run of the tests, and no Python tests ran.")
     shares: dict[int, list[str]] = {}
+    tests = {path for part in parts for path, file in part.run.files.items() if file.role == "test"}
+    is_asked_for = any("migrations" in target for target in whole.targets)
     for path, written in targets.items():
+        if path not in whole.targets and (path in tests or ("/migrations/" in path and not is_asked_for)):
+            continue
         owners = owners_of(path, [part.component for part in parts])
         users = [n for n, part in enumerate(parts) if path in part.run.files or part.component in owners]
         for number in users or range(len(parts))[:1]:

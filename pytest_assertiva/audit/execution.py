@@ -1,7 +1,9 @@
 """`--execute`: runs each component's tests in a copy."""
 
 import os
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.errors import Refusal
@@ -22,7 +24,20 @@ def narrow(audit: Audit) -> None:
     audit.request = replace(audit.request, tests=None if "." in tests else tests)
 
 
+def _clear_the_last_report(folder: Path) -> None:
+    """So that a run which is killed cannot pass for it, and a folder that cannot be used is refused now."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in ("audit.json", "audit.html", "mutation.json"):
+            (folder / name).unlink(missing_ok=True)
+    except OSError as error:
+        raise Refusal(f"Cannot write the report: {error}. Name another folder with --report-dir.") from None
+
+
 def execute(audit: Audit) -> None:
+    if sys.stderr.isatty() and audit.components:
+        print(f"Running in a copy: {', '.join(one.label for one in audit.components)}", file=sys.stderr)
+    _clear_the_last_report(audit.options.report_dir)
     nothing = audit.request.tests == [] and not audit.request.whole
     if nothing or (audit.components and all(c.path in audit.spared for c in audit.components)):
         audit.execution = Execution(Run(root=str(audit.root)))

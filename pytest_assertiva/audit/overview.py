@@ -1,12 +1,15 @@
 """What an audit concludes, and what it could not find out."""
 
 import argparse
+import re
 import shlex
 import sys
 import uuid
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
+
+from assertiva_shims.python_declarations import Declarations
 
 from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.evidence.report import ComponentResult, Status
@@ -18,6 +21,7 @@ from pytest_assertiva.workspace.lab import Part
 
 _TONES: dict[Status, Tone] = {"PASS": "good", "FAIL": "bad"}
 _MOST_ROWS = 200
+_NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
 
 
 def describe(audit: Audit) -> None:
@@ -29,6 +33,9 @@ def describe(audit: Audit) -> None:
     parts = {part.component: part for part in audit.execution.parts} if audit.execution else {}
     report.components = [_result(component, parts.get(component), audit) for component in audit.components]
     report.status = _overall(audit)
+    for result, component in zip(report.components, audit.components, strict=True):
+        if result.status == "BLOCKED" and not parts[component].blocked:
+            audit.leave_open(say("BLOCKED: {component}. {reason}", component=component.label, reason=result.reason))
     if len(report.components) > 1:
         report.sections.insert(0, _components(report.components))
     report.sections += [*_unknowns(audit), *(_output(part) for part in parts.values() if _needs_output(part))]
@@ -65,11 +72,28 @@ def _result(component: Component, part: Part | None, audit: Audit) -> ComponentR
     result = ComponentResult(path=component.path or ".", runner=component.runner.name, detected=component.reason)
     if part is None:
         return result.model_copy(update={"reason": audit.spared.get(component.path)})
-    result.status = "BLOCKED" if part.blocked else _status_of(part.run)
-    result.reason = part.blocked or next(iter(part.run.incomplete), None)
+    blocked = part.blocked or _lacks_libraries(audit.root / component.path, part.run)
+    result.status = "BLOCKED" if blocked else _status_of(part.run)
+    result.reason = blocked or next(iter(part.run.incomplete), None)
     result.command, result.environment = shlex.join(part.run.command), part.run.environment
     result.counts = dict(Counter(test.outcome for test in part.run.tests))
     return result
+
+
+def _lacks_libraries(folder: Path, run: Run) -> str | None:
+    """No test ran, and only because what the project declares is not installed. That is no verdict on the project."""
+    failures = (test.attempts[-1].failure or "" if test.attempts else "" for test in run.tests)
+    missing = [found[1] if (found := _NO_MODULE.search(failure)) else "" for failure in failures]
+    if not missing or not all(missing) or any(test.outcome != "error" for test in run.tests):
+        return None
+    declared = Declarations(folder)
+    if not all(declared.needs(rf"(?i:(?:py)?{name.replace('_', '[-_]')})\b(?!\.\w)") for name in set(missing)):
+        return None
+    names = ", ".join(sorted(set(missing)))
+    return say(
+        "The tests cannot import {names}. Name the project's interpreter with --python, or try --provision.",
+        names=names,
+    )
 
 
 def _status_of(run: Run) -> Status:
@@ -119,12 +143,21 @@ def _unknowns(audit: Audit) -> list[Section]:
 
 
 def _needs_output(part: Part) -> bool:
-    return bool(part.output.strip() and part.run.incomplete)
+    return bool(part.output.strip() and part.run.incomplete) or _fails_apart_from_its_tests(part)
+
+
+def _fails_apart_from_its_tests(part: Part) -> bool:
+    """As under a coverage threshold."""
+    return bool(part.status) and not part.blocked and _status_of(part.run) == "PASS"
 
 
 def _output(part: Part) -> Section:
     title = say("Output of {name}", name=part.component.label)
-    return Section(title=title, blocks=[Code(text=part.output[-20_000:])], folded=True)
+    section = Section(title=title, blocks=[Code(text=part.output[-20_000:])], folded=True)
+    if _fails_apart_from_its_tests(part):
+        section.summary = say("No test failed, yet the runner exited with status {status}.", status=part.status)
+        section.tone = "warn"
+    return section
 
 
 def conclude(audit: Audit) -> None:
@@ -143,7 +176,8 @@ def conclude(audit: Audit) -> None:
         is_all = all(result.status == "BLOCKED" for result in report.components)
         text = say("BLOCKED: the tests could not be run") if is_all else say("BLOCKED: some tests could not be run")
         report.headline = Headline(text=text, tone="unknown")
-        report.next_step = NextStep(text=((audit.execution and audit.execution.blocked) or "").partition("\n")[0])
+        reasons = [result.reason for result in report.components if result.status == "BLOCKED" and result.reason]
+        report.next_step = NextStep(text=[*reasons, *report.incomplete][0].partition("\n")[0])
     elif audit.execution is None:
         _conclude_reading(audit)
 

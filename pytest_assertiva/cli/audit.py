@@ -76,6 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.probe.bulk import rare_collections
 
     root = _root(arguments)
+    arguments.report_dir = report_folder(arguments, root)
     arguments.execute = arguments.execute or any(getattr(arguments, option) for option in _NEED_A_RUN)
     if (arguments.shard or arguments.replay) and not arguments.mutate:
         raise Refusal("--shard and --replay choose among mutants. Add --mutate PATH.")

@@ -8,7 +8,14 @@ from typing import Any
 import pytest
 
 # With these, tests would not run one after another in the order asked for.
-_IN_ORDER = {"numprocesses": None, "dist": "no", "tx": [], "distload": False, "lf": False, "stepwise": False}
+_IN_ORDER: dict[str, object] = {
+    "numprocesses": None,
+    "dist": "no",
+    "tx": [],
+    "distload": False,
+    "lf": False,
+    "stepwise": False,
+}
 
 
 class Choice:

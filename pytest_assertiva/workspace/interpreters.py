@@ -1,14 +1,16 @@
 """Finds a project's Python, and lends it the probe without installing anything."""
 
+import base64
 import contextlib
 import functools
+import hashlib
 import importlib.util
 import json
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,10 +19,13 @@ from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.home import digest, project_home
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say
+from pytest_assertiva.workspace.janitor import remove
 from pytest_assertiva.workspace.launch import link_bytecode
 from pytest_assertiva.workspace.processes import run_child
 
 _USUAL_NAMES = (".venv", "venv", "env", ".env")
+_POETRY_HOMES = ("~/.cache/pypoetry/virtualenvs", "~/Library/Caches/pypoetry/virtualenvs")
+_WORKON_HOMES = ("~/.local/share/virtualenvs", "~/.virtualenvs")
 _PYTEST = ("pytest", "_pytest", "pluggy", "py")
 _PYTEST_NEEDS = ("iniconfig", "packaging", "pygments", "colorama")
 _NEEDED_TO_START = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYENV_VERSION", "PYTHONUSERBASE", "PYTHONPATH")
@@ -80,14 +85,14 @@ class Interpreter:
             return ""
         folder = project_home(project) / "cache" / "__pycache__"
         link_bytecode(folder, scratch, scratch / "bytecode")
-        for earlier in folder.joinpath(*scratch.parent.parts[1:]).iterdir():
-            if not earlier.exists():
-                earlier.unlink(missing_ok=True)
+        for earlier in folder.joinpath(*scratch.parent.parts[1:]).glob("assertiva-*"):
+            if not (scratch.parent / earlier.name).exists():
+                remove(str(earlier))
         return str(folder)
 
 
 def find_interpreter(component: Path, project: Path, named: str | None, environment: Mapping[str, str]) -> Interpreter:
-    """The one named; or an environment in the component's folder or one above it; or the active one; or ours."""
+    """The one named; or the environment of the component or of a folder above it; or the active one; or ours."""
     if named:
         found = _python_in(Path(named)) if os.path.isdir(named) else shutil.which(named)
         if not found:
@@ -95,14 +100,37 @@ def find_interpreter(component: Path, project: Path, named: str | None, environm
     else:
         folders = [folder for folder in (component, *component.parents) if folder.is_relative_to(project)]
         places = [place for folder in folders for place in _environments_in(folder)]
+        places += [place for folder in folders for place in _managed_for(folder)]
         places += [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
-        found = next(filter(None, map(_python_in, places)), sys.executable)
+        found = next(filter(None, map(_python_in, places)), None) or _usual_python()
     return survey(os.path.abspath(found), tuple(i for i in environment.items() if i[0] in _NEEDED_TO_START))
 
 
 def _environments_in(folder: Path) -> list[Path]:
     others = sorted(mark.parent for mark in folder.glob("*/pyvenv.cfg"))
     return [*(folder / name for name in _USUAL_NAMES), *others, folder / ".pixi" / "envs" / "default"]
+
+
+def _managed_for(folder: Path) -> Iterator[Path]:
+    """Environments that Poetry, Pipenv and virtualenvwrapper keep elsewhere."""
+    if (folder / "pyproject.toml").is_file():
+        code = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(os.path.normcase(folder))).digest()).decode()[:8]
+        for home in _homes("POETRY_VIRTUALENVS_PATH", _POETRY_HOMES):
+            yield from sorted(home.glob(f"*-{code}-py*"), key=lambda place: place.stat().st_mtime, reverse=True)
+    for home in _homes("WORKON_HOME", _WORKON_HOMES):
+        yield from (note.parent for note in home.glob("*/.project") if note.read_bytes().strip() == os.fsencode(folder))
+
+
+def _homes(variable: str, usual: Sequence[str]) -> list[Path]:
+    return [Path(os.path.expanduser(place)) for place in (os.environ.get(variable), *usual) if place]
+
+
+def _usual_python() -> str:
+    """Ours, unless pipx or uv keeps it for Assertiva alone: a project's packages are never there."""
+    if not any(Path(sys.prefix, name).exists() for name in ("pipx_metadata.json", "uv-receipt.toml")):
+        return sys.executable
+    path = os.pathsep.join(folder for folder in os.get_exec_path() if not Path(folder).is_relative_to(sys.prefix))
+    return shutil.which("python3", path=path) or shutil.which("python", path=path) or sys.executable
 
 
 def _python_in(environment: Path) -> str | None:

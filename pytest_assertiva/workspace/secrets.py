@@ -122,9 +122,8 @@ def _any_of(patterns: list[str]) -> re.Pattern[str]:
 def _cut_short(value: str) -> list[str]:
     """Runners show a long value as its start or its end, beside three dots or unittest's `[12 chars]`."""
     lengths = range(min(len(value) - 1, 120), _SHORTEST - 1, -1)
-    starts, ends = (
-        "|".join(re.escape(part(n)) for n in lengths) for part in (lambda n: value[:n], lambda n: value[-n:])
-    )
+    starts = "|".join(re.escape(value[:length]) for length in lengths)
+    ends = "|".join(re.escape(value[-length:]) for length in lengths)
     return [rf"(?:{starts})(?=\.\.\.|\[\d+ chars)", rf"(?:(?<=\.\.\.)|(?<=chars\]))(?:{ends})"]
 
 

@@ -49,7 +49,9 @@ class Pytest(PythonRunner):
                     python=interpreter.executable,
                 )
             )
-        if not Declarations(job.root).pytest_settings and not job.request.arguments:
+        declared = Declarations(job.root)
+        launch.has_cache = "no:cacheprovider" not in " ".join([declared.pytest_text, *job.request.arguments])
+        if not declared.pytest_settings and not job.request.arguments:
             # pytest finds these settings only if their folder is named.
             launch.arguments += [file.parent.name for file in job.root.glob("test*/pytest.ini")][:1]
         launch.arguments += [*(f"--ignore={folder}" for folder in job.nested), *job.request.arguments]

@@ -127,6 +127,11 @@ def test_a_run_that_imports_the_original_is_blocked(project):
     [
         ({}, ["--python", "../bare"], "has no pytest"),
         ({}, ["--python", "../nothing/python"], "There is no Python at"),
+        (
+            {"test_x.py": "import left_pad\ndef test_x(): ...\n", "requirements.txt": "Left-Pad>1"},
+            [],
+            "import left_pad.",
+        ),
         ({"conftest.py": "import absent_library\n"}, [], "No module named 'absent_library'"),
     ],
 )
@@ -167,7 +172,8 @@ def test_nothing_is_left_however_it_is_stopped(project, tmp_path, how):
     note, temp = tmp_path / "pid", tmp_path / "temp"
     temp.mkdir()
     before = contents(project.write({"test_slow.py": sleeper(note)}).root)
-    audit = start_audit(project, "--execute", TMPDIR=str(temp))
+    project.write({"../out/audit.json": "{}"})
+    audit = start_audit(project, "--execute", "--report-dir=../out", TMPDIR=str(temp))
     try:
         wait_until(note.exists)
         audit.send_signal(how)
@@ -175,6 +181,7 @@ def test_nothing_is_left_however_it_is_stopped(project, tmp_path, how):
     finally:
         audit.kill()
     wait_until(lambda: is_gone(int(note.read_text())) and not os.listdir(temp))
+    assert not os.listdir(tmp_path / "out"), "The report before must not pass for this one."
     assert contents(project.root) == before
 
 

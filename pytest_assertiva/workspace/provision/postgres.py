@@ -70,7 +70,8 @@ def _survey(root: Path) -> tuple[bool, dict[str, str]]:
     """Whether the project uses PostgreSQL, and the variables that it may read the address from, with their parts."""
     paths = list(project_files(root))
     code = {path for path in own_files(paths) if os.path.splitext(path)[1] in ECOSYSTEMS}
-    is_needed, variables = False, {}
+    variables: dict[str, str] = {}
+    is_needed = False
     for path in paths:
         if (is_declaration := bool(_DECLARATION.search(path))) or path in code:
             text = text_of(root / path)
