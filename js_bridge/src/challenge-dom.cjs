@@ -23,7 +23,8 @@ function challenge(window, testPath) {
       const changed = function (/** @type {unknown[]} */ ...values) {
         const caller = framesAbove(changed, 1)[0]?.getFileName();
         const isAsked = caller?.endsWith(testPath) && !/:(?:focus|hover|active)/.test(String(values[0]));
-        if (!isAsked || !(this === window.document || window.document.body.contains(this))) return original.apply(this, values);
+        if (!isAsked || !(this === window.document || window.document.body.contains(this)))
+          return original.apply(this, values);
         return inCopy(window.document, changes, this, (node) => (key === 'get' ? node[name] : node[name](...values)));
       };
       Object.defineProperty(owner, name, { ...described, [key]: changed });

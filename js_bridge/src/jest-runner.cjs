@@ -82,7 +82,9 @@ class FileWatch {
     const line = watch.sites.here().find(([file]) => file === this.#path)?.[1];
     this.#seen.set(test, { line, markers: test.failing ? ['failing'] : [], attempts: [] });
     if (test.concurrent) {
-      test.fn = new Proxy(test.fn, { apply: (fn, self, values) => watch.within(test, () => Reflect.apply(fn, self, values)) });
+      test.fn = new Proxy(test.fn, {
+        apply: (fn, self, values) => watch.within(test, () => Reflect.apply(fn, self, values)),
+      });
     }
   }
 

@@ -37,7 +37,9 @@ function mochaGlobalSetup() {
     },
   };
   for (const [name, listener] of Object.entries(listeners)) {
-    this.on(name, (/** @type {any} */ test, /** @type {unknown} */ error) => journal.guarded(() => listener(test, error)));
+    this.on(name, (/** @type {any} */ test, /** @type {unknown} */ error) =>
+      journal.guarded(() => listener(test, error)),
+    );
   }
   this.once('end', () => {
     // A failed hook, or `--bail`, keeps tests from running, and Mocha says nothing of them.

@@ -4,6 +4,8 @@
 const path = require('node:path');
 const { fileURLToPath } = require('node:url');
 
+// A test may replace the global one.
+const { Error } = globalThis;
 const FRAME_LIMIT = 30;
 const POSITION = /(?:\(|at (?:async )?)((?:[a-z]:|file:\/\/)?[^\n]*?):(\d+):(\d+)\)?\s*$/i;
 

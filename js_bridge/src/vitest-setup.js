@@ -31,7 +31,7 @@ if (testPath) {
 }
 
 // Before Vitest 4.1, a test's function has to be replaced to run it in a context of its own.
-const { aroundEach } = vitest;
+const { aroundEach } = /** @type {Partial<typeof vitest>} */ (vitest);
 const older = aroundEach ? undefined : await import(/* @vite-ignore */ 'vitest/suite');
 aroundEach?.((run, { task }) => (task.concurrent ? watch.within(task, run) : run()));
 

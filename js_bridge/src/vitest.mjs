@@ -22,6 +22,8 @@ export default class VitestReporter {
   #vitest;
   /** @type {Map<string, Seen>} */
   #seen = new Map();
+  /** @type {import('istanbul-lib-coverage').CoverageMap | undefined} */
+  #coverage;
   #options;
 
   /** @param {import('./journal.cjs').Options} [options] */
@@ -65,7 +67,7 @@ export default class VitestReporter {
 
   /** @param {import('istanbul-lib-coverage').CoverageMap} map */
   onCoverage(map) {
-    this.#journal?.guarded(() => this.#journal?.coverage(fromIstanbul(map)));
+    this.#coverage = map;
   }
 
   /**
@@ -81,9 +83,10 @@ export default class VitestReporter {
   /**
    * @param {File[]} files
    * @param {any[]} errors
-   * @param {object} [_coverage]
+   * @param {import('istanbul-lib-coverage').CoverageMap} [coverage]
    */
-  onFinished(files = [], errors = [], _coverage, interrupted = false) {
+  onFinished(files = [], errors = [], coverage, interrupted = false) {
+    this.#coverage ??= coverage;
     const journal = this.#journal;
     if (!journal) return;
     this.#journal = undefined;
@@ -91,8 +94,13 @@ export default class VitestReporter {
       for (const file of files) this.#write(journal, file, file, []);
       for (const error of errors) journal.brokenFile(error?.VITEST_TEST_PATH ?? journal.root, describe(error));
     });
-    const finish = () => journal.end(interrupted ? 'Vitest stopped early' : undefined);
-    if (this.#vitest.config.watch) finish();
+    const finish = () => {
+      journal.guarded(() => this.#coverage && journal.coverage(fromIstanbul(this.#coverage)));
+      this.#coverage = undefined;
+      journal.end(interrupted ? 'Vitest stopped early' : undefined);
+    };
+    // The coverage and Vitest's own summary may come after this.
+    if (this.#vitest.config.watch) setImmediate(finish);
     else process.once('exit', finish);
   }
 
@@ -150,8 +158,8 @@ async function restoreReporters(vitest) {
  * @returns {Attempt[]}
  */
 function attemptsOf(test, seen, failure) {
-  const { state = test.mode, duration = 0, retryCount = 0, note } = test.result ?? {};
-  if (state === 'skip' || state === 'todo') return [{ outcome: 'skipped', failure: note }];
+  const { state = test.mode, duration = 0, retryCount = 0 } = test.result ?? {};
+  if (state === 'skip' || state === 'todo') return [{ outcome: 'skipped', failure: /** @type {{ note?: string }} */ (test.result)?.note }];
   if (state !== 'pass' && state !== 'fail') return [];
   const earlier = seen.length ? seen.slice(0, -1) : Array(retryCount).fill({ outcome: 'failed' });
   const outcome = state === 'fail' ? 'failed' : test.fails ? 'xfailed' : 'passed';

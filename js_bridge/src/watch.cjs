@@ -227,7 +227,13 @@ function noting(assertion, attempt) {
       const place = top?.includes(`${file}:`) && /:(\d+):(\d+)\)?$/.exec(top);
       if (place && types.isNativeError(error)) {
         const end = [Number(place[1]), Number(place[2])];
-        assertion.raised = { type: error.name, line: end[0], origin: 'test', mistake: MISTAKE.test(error.message), end };
+        assertion.raised = {
+          type: error.name,
+          line: end[0],
+          origin: 'test',
+          mistake: MISTAKE.test(error.message),
+          end,
+        };
       }
       throw withoutOwnFrames(error);
     }

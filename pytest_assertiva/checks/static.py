@@ -11,6 +11,7 @@ from pytest_assertiva.evidence.run import Run, Test, name_of
 from pytest_assertiva.probe.bulk import rare_collections
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.settings import Settings
+from pytest_assertiva.source.facts import COMPUTED
 from pytest_assertiva.source.languages import PYTHON, language_of
 from pytest_assertiva.source.pytest_naming import Namings
 
@@ -42,6 +43,9 @@ def survey(root: Path, paths: Iterable[str], settings: Settings, run: Run | None
     known = {test.name for test in run.tests}
     known |= {name_of(name) for name in run.collection.deselected}
     ran = {name.rpartition("::")[2] for name in known}
+    # A title that is computed stands for tests that ran under their own names.
+    with_results = {test.path for test in run.tests}
+    known |= {case.name for case in suite.written if COMPUTED in case.function.decorators and case.path in with_results}
     with rare_collections():
         tests = [_unrun(case) for case in suite.written if case.name not in known and not _ran_in_subclass(case, ran)]
     return Survey(suite, tests, {path: why for path, why in suite.store.problems.items() if path in readable}, unknown)

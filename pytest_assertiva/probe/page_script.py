@@ -1,28 +1,32 @@
-"""A pytest plugin that runs a script in every page of every Playwright browser context."""
+"""A pytest plugin that runs a script in every page that Playwright opens."""
 
 import functools
 import importlib
+import inspect
 import os
 from typing import Any
 
 VARIABLE = "ASSERTIVA_DOM_SCRIPT"
 
+_MAKERS = (("Browser", "new_context"), ("Browser", "new_page"), ("BrowserType", "launch_persistent_context"))
+
 
 def pytest_configure() -> None:
-    # Both the synchronous and the asynchronous API, and `Browser.new_page` too, pass through these.
-    for module, owner, name in (
-        ("_browser", "Browser", "new_context"),
-        ("_browser_type", "BrowserType", "launch_persistent_context"),
-    ):
-        kind = getattr(importlib.import_module(f"playwright._impl.{module}"), owner)
-        setattr(kind, name, _with_script(getattr(kind, name)))
+    for api in map(importlib.import_module, ("playwright.sync_api", "playwright.async_api")):
+        for owner, name in _MAKERS:
+            kind = getattr(api, owner)
+            setattr(kind, name, _with_script(getattr(kind, name)))
 
 
 def _with_script(make: Any) -> Any:
-    @functools.wraps(make)
-    async def made(*arguments: Any, **options: Any) -> Any:
-        context = await make(*arguments, **options)
-        await context.add_init_script(path=os.environ[VARIABLE])
-        return context
+    def made(*arguments: Any, **options: Any) -> Any:
+        result = make(*arguments, **options)
+        result.add_init_script(path=os.environ[VARIABLE])
+        return result
 
-    return made
+    async def made_later(*arguments: Any, **options: Any) -> Any:
+        result = await make(*arguments, **options)
+        await result.add_init_script(path=os.environ[VARIABLE])
+        return result
+
+    return functools.wraps(make)(made_later if inspect.iscoroutinefunction(make) else made)

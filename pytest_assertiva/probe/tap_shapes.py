@@ -53,6 +53,9 @@ def kind_of_call(call: ast.Call) -> str:
         # `job.fail()` is more likely the product's.
         owner = last_name(call.func.value) if isinstance(call.func, ast.Attribute) else "pytest"
         return "fail" if owner in ("pytest", "self", "test", "case", "testcase", "test_case") else ""
+    if name.startswith(("to_", "not_to_")) and isinstance(call.func, ast.Attribute):
+        # Playwright's `expect(locator).to_be_visible()`.
+        return "helper" if isinstance(call.func.value, ast.Call) and last_name(call.func.value) == "expect" else ""
     return kind_by_name(name)
 
 

@@ -41,6 +41,7 @@ _CHECKING_LIBRARIES = re.compile(
     r"(?:pytest_check|assertpy|hamcrest|expects|sure|testfixtures\.comparison|pytest_regressions|approvaltests)\b"
 )
 _CHECKING_NAMES = re.compile(r"expect$|verify|(?:no_)?(?:fnmatch|re_match)_line|\w*_assert_|run_state_machine_as_test")
+_PAGE_CHECKS = re.compile(r"(?:not_)?to_|expect_|wait_for(?!_timeout|_load_state)")
 _WRONG_CALL = re.compile(
     r"unexpected keyword argument|required (?:positional|keyword-only)|positional arg|multiple val"
 )
@@ -175,6 +176,8 @@ class Callees:
             return Callee(role, code.co_qualname, (path, code.co_firstlineno), lazy, may_check, module)
         check = kind_by_name(code.co_name)
         if not check and (_CHECKING_LIBRARIES.match(module) or _CHECKING_NAMES.match(code.co_name)):
+            check = "helper"
+        if module.startswith("playwright.") and _PAGE_CHECKS.match(code.co_name):
             check = "helper"
         # pytest's own functions assert their preconditions.
         return Callee("library", code.co_qualname, None, lazy, may_check and "test" in module[4:], module, check)

@@ -25,7 +25,7 @@ _REDIRECTION = re.compile(r"\s\d?>.*")
 
 def program_named(pattern: str) -> re.Pattern[str]:
     """Finds a program in a command, also behind a wrapper or by the path of its script."""
-    start = r"^(?:(?:\w+=(?:\"[^\"]*\"|'[^']*'|\S*)|-\S+|cross-env|env|npx|pnpm|yarn|exec|node|c8|nyc|dotenv|\S*\.env\S*)\s+)*"
+    start = r"^(?:(?:\w+=(?:\"[^\"]*\"|'[^']*'|\S*)|-\S+|cross-env|env|npx|pnpm|yarn|exec|node|(?:c8|nyc)\s.*?|c8|nyc|dotenv|\S*\.env\S*)\s+)*"
     return re.compile(rf"{start}(?:\S*/)?(?:{pattern})(?!\S)")
 
 
@@ -174,6 +174,8 @@ class NodeRunner(Runner):
                     deselected += [test] * (event["event"] == "test")
                     continue
             yield event
+        named = {event.get("id") for event in events}
+        yield from ({"event": "test", "id": test} for test in sorted((asked or set()) - named) if "::" in test and events)
         if deselected:
             yield {"event": "collection", "deselected": deselected}
 

@@ -58,3 +58,26 @@ def rules(report, level):
         if finding["level"] == level:
             found.setdefault((finding["test"] or "").partition("::")[2], set()).add(finding["rule"])
     return found
+
+
+def example(name):
+    folder = CHECKOUT / "examples" / name
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {
+        path.as_posix(): (folder / path).read_bytes()
+        for path in (file.relative_to(folder) for file in files)
+        if {"node_modules", ".assertiva", "target", "test-results"}.isdisjoint(path.parts)
+    }
+
+
+def with_bridge(project, folder="."):
+    """As `file:` installs it."""
+    with_packages(project, folder)
+    scope = project.root / folder / "node_modules" / "@assertiva"
+    scope.mkdir()
+    (scope / "bridge").symlink_to(BRIDGE.parent)
+    return project
+
+
+def sites(attempt):
+    return [(check["path"], check["line"], check.get("runs", 1)) for check in attempt.get("assertions", ())]
