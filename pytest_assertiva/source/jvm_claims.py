@@ -113,7 +113,7 @@ def _weigh(check: Check, relation: str, operands: list[Code], stubs: Collection[
         if len(operands) == 1 and operands[0].kind == "literal" and operands[0].name != "null":
             check.always = "constant"
     elif relation in _EQUALITIES and len(operands) == 2:
-        _compare(check, *operands, stubs)
+        _compare(check, operands[0], operands[1], stubs)
     elif relation in _TRUTHS and len(operands) == 1:
         condition, wanted = operands[0], _TRUTHS[relation]
         if condition.kind == "literal" and condition.name != wanted:
@@ -128,7 +128,7 @@ def _weigh(check: Check, relation: str, operands: list[Code], stubs: Collection[
 def _condition(check: Check, condition: Code, stubs: Collection[str]) -> None:
     check.always = _certainty(condition)
     if condition.kind == "operator" and condition.name in ("==", "==="):
-        _compare(check, *condition.parts[:2], stubs)
+        _compare(check, condition.parts[0], condition.parts[1], stubs)
     elif condition.kind == "operator" and condition.name == "!=" and "null" in (p.name for p in condition.parts):
         check.form = "exists"
     elif condition.kind == "call" and condition.name == "equals" and condition.receiver and len(condition.parts) == 1:

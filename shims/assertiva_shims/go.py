@@ -94,7 +94,7 @@ def _packages(job: Job) -> dict[str, _Package]:
 def _selections(packages: dict[str, _Package], tests: Sequence[str] | None) -> Iterator[list[str]]:
     """A pattern holds for all packages of a command, so a subset takes one command for each."""
     if tests is None:
-        yield from [[name for name, package in packages.items() if package.places]] if packages else ()
+        yield from [["./..."]] if packages else ()
         return
     for name, package in packages.items():
         paths = {path for path, _ in package.places.values()}

@@ -56,7 +56,7 @@ def bridge_jar(job: Job) -> Path | None:
     classes = job.temp / "bridge"
     shutil.copytree(BRIDGE / "main" / "resources", classes)
     options = ["-source", "8", "-target", "8", "-nowarn", "-Xlint:-options", "-proc:none", "-implicit:none"]
-    places = ["-sourcepath", BRIDGE / "signatures", "-classpath", classes, "-d", classes]
+    places: list[str | Path] = ["-sourcepath", BRIDGE / "signatures", "-classpath", classes, "-d", classes]
     if job.spawn([javac, *options, *places, *(path for path in sources if path.suffix == ".java")]).status:
         return None
     with zipfile.ZipFile(packed := BytesIO(), "w") as archive:

@@ -118,9 +118,9 @@ class _Session:
             return False
         has_failed = any(test.outcome in ("failed", "error") for test in reported or ())
         if reported and not name:
-            for test in reported:
-                path = file or test.path.removeprefix(f"{self._job.root}/")
-                ledger.attempts(ledger.test(path, test.id, test.line), test.attempts)
+            for one in reported:
+                path = file or one.path.removeprefix(f"{self._job.root}/")
+                ledger.attempts(ledger.test(path, one.id, one.line), one.attempts)
             if done.status and not has_failed:
                 ledger.error_outside(file or _WHOLE, done.output)
             return bool(done.status) or has_failed

@@ -5,6 +5,9 @@ import json
 import pytest
 from runner_support import FIXTURES, QUICK_JVM, contents
 
+from pytest_assertiva.cli import main
+from pytest_assertiva.mutation.foreign import trial
+
 C_PROJECT = {
     ".assertiva.toml": 'test-command = "cc -Werror=div-by-zero -o check check.c half.c && ./check"',
     "half.c": "int half(int n) {\n    return n > 0 ? n / 2 : n * 0;\n}\n",
@@ -49,6 +52,15 @@ def test_c_a_mutant_that_does_not_compile_is_no_kill(project, need):
     assert sorted(m["id"] for shard in shards for m in shard) == sorted(m["id"] for m in mutation["mutants"][:6])
 
 
+def test_workers_side_by_side_give_the_same_verdicts_and_a_budget_gives_none(project, need):
+    need("cc")
+    project.write(C_PROJECT | {".assertiva.toml": C_PROJECT[".assertiva.toml"] + "\nparallel = true\nworkers = 3"})
+    statuses = [mutant["status"] for mutant in mutate(project, "--mutate", "half.c")["mutants"]]
+    assert sorted(statuses) == ["killed"] * 3 + ["survived"] * 3
+    project.write({".assertiva.toml": C_PROJECT[".assertiva.toml"] + "\nbudget = 0.001"})
+    assert {mutant["status"] for mutant in mutate(project, "--mutate", "half.c")["mutants"]} == {"not-run"}
+
+
 def test_only_changed_lines_are_mutated(project, need):
     need("cc")
     project.write(C_PROJECT).commit().write({"half.c": C_PROJECT["half.c"] + "int less(int n) { return n - n; }\n"})
@@ -59,7 +71,7 @@ def test_only_changed_lines_are_mutated(project, need):
 def test_go_names_the_killer_and_the_lines_that_no_test_runs(project, need):
     need("go")
     project.write({name: (FIXTURES / "go" / name).read_text() for name in ("go.mod", "cart.go", "cart_test.go")})
-    assert "TestTotalFails fails" in mutate(project, "--mutate", "cart.go", status=4)["refusal"]
+    assert "TestTotalFails fails" in mutate(project, "--mutate", "cart.go")["refusal"]
     mutants = mutate(project, "--mutate", "cart.go::Total", "--runner-args=-skip=Fails")["mutants"]
     assert verdicts(mutants) == {
         "count > 10 -> false && (count > 10)": "survived",
@@ -162,3 +174,18 @@ def test_a_kill_does_not_stand_if_the_tests_go_on_failing_without_it(script, tmp
 def test_code_without_a_runner_is_refused_with_the_next_step(project):
     project.write({"a.cs": "class A { int F() => 1 + 1; }", "test_a.py": "def test_a():\n    assert len('a') == 1\n"})
     assert "Set `test-command`" in mutate(project, "--mutate", "a.cs", status=4)["refusal"]
+
+
+def test_an_allocating_loop_is_stopped_by_its_memory(project, monkeypatch, capsys, need):
+    need("node")
+    monkeypatch.setattr(trial, "_LEAST_MEMORY", 200 << 20)
+    monkeypatch.setenv("ASSERTIVA_HOME", str(project.home))
+    (project.root / "pyproject.toml").unlink()
+    check = "const kept = [];\nwhile (!require('./a.js').done && kept.length < 60) kept.push(Buffer.alloc(1e7, 1));\n"
+    wait = "if (kept.length) setTimeout(() => {}, 60000);"
+    project.write(
+        {".assertiva.toml": 'test-command = "node check.js"', "a.js": "exports.done = true;", "check.js": check + wait}
+    )
+    main(["audit", str(project.root), "--mutate", "a.js", "--json"])
+    [mutant] = json.loads(capsys.readouterr().out)["mutation"]["mutants"]
+    assert (mutant["status"], "memory" in mutant["reason"]) == ("timeout", True)

@@ -168,6 +168,7 @@ def test_one_report_covers_python_javascript_and_java_with_pit(project, tmp_path
 
 
 def test_builds_that_stand_alone_are_components_of_their_own(project):
+    (project.root / "pyproject.toml").unlink()
     project.write(
         {
             "pom.xml": "<project><modules><module>in</module><!-- <module>out</module> --></modules></project>",
