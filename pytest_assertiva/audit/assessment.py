@@ -34,7 +34,7 @@ class _Written(Record):
     def _with_known_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        data = {key.strip().lower().replace("-", "_"): value for key, value in data.items()}
+        data = {key.strip().lower().replace("-", "_"): value for key, value in data.items() if value is not None}
         for key in sorted(data.keys() - cls.model_fields.keys()):
             raise ValueError(f"there is no key {key!r}. {suggest(key, cls.model_fields)}")
         return data
@@ -58,7 +58,7 @@ class OwnFinding(_Written):
 
 
 class Assessment(_Written):
-    version: Literal[1] = 1
+    version: int = Field(default=1, ge=1, le=1)
     run_id: Annotated[Text, _AS_A_WORD]
     reviewer: str = ""
     summary: str = ""

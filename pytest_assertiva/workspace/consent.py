@@ -46,7 +46,7 @@ def _entries(file: Path) -> list[dict[str, Any]]:
         document = _lowered(tomllib.loads(file.read_text(encoding="utf-8-sig")))
     except (OSError, ValueError, RecursionError) as error:
         raise Refusal(f"{file} cannot be read as UTF-8 TOML: {error}. Correct it and run again.") from None
-    if (version := document.pop("version", 1)) != 1:
+    if (version := document.pop("version", 1)) not in (1, "1"):
         raise Refusal(f"{file} has version {version!r}, and only 1 is known. Upgrade Assertiva.")
     entries = document.pop("project", [])
     entries = entries if isinstance(entries, list) else [entries]

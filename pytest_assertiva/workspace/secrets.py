@@ -1,6 +1,5 @@
 """Keeps credentials from the tests, and out of reports."""
 
-import contextlib
 import json
 import os
 import re
@@ -8,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
+
+from pytest_assertiva.workspace.texts import text_of
 
 MASK = "[redacted]"
 
@@ -128,7 +129,5 @@ def _cut_short(value: str) -> list[str]:
 
 
 def _variables_in(file: Path) -> dict[str, str]:
-    with contextlib.suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as text:
-        lines = re.findall(r"(?m)^\s*(?:export\s+)?(\w+)\s*=\s*(?:\"(.*)\"|'(.*)'|(\S+))", text.read(1_000_000))
-        return {name: "".join(values) for name, *values in lines}
-    return {}
+    lines = re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *= *(?:\"(.*)\"|'(.*)'|(\S+))", text_of(file))
+    return {name: "".join(values) for name, *values in lines}

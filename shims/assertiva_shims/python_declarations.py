@@ -1,6 +1,5 @@
 """Which runner a Python project declares, read from its files."""
 
-import contextlib
 import re
 import shlex
 from collections.abc import Iterator
@@ -10,10 +9,10 @@ from pathlib import Path
 
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.workspace.components import walk
+from pytest_assertiva.workspace.texts import text_of
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml", "manage.py")
 
-_SIZE_LIMIT = 1_000_000
 _PYTEST_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _PYTEST_SECTION = re.compile(r"^\s*\[\s*(?:tool[.:])?pytest[\].\s]", re.MULTILINE)
 _TASK_FILES = ("tox.ini", "Makefile", "justfile", "pyproject.toml", "setup.cfg", ".gitlab-ci.yml", ".travis.yml")
@@ -42,11 +41,7 @@ class Declarations:
         self.folder = folder
 
     def text(self, name: str | Path) -> str:
-        file = self.folder / name
-        with contextlib.suppress(OSError):
-            if file.is_file() and file.stat().st_size <= _SIZE_LIMIT:
-                return file.read_text(encoding="utf-8-sig", errors="replace")
-        return ""
+        return text_of(self.folder / name)
 
     @cached_property
     def pytest_settings(self) -> str | None:

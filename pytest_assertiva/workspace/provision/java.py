@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.workspace.components import Component
-from pytest_assertiva.workspace.provision.yard import Yard, text_of
+from pytest_assertiva.workspace.provision.yard import Yard
+from pytest_assertiva.workspace.texts import text_of
 
 _BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts")
 _RELEASE = re.compile(

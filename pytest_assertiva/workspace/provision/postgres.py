@@ -19,8 +19,9 @@ from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.components import ECOSYSTEMS, own_files
 from pytest_assertiva.workspace.copies import project_files
-from pytest_assertiva.workspace.provision.yard import Yard, text_of
+from pytest_assertiva.workspace.provision.yard import Yard
 from pytest_assertiva.workspace.scratch import scratch_folder
+from pytest_assertiva.workspace.texts import text_of
 
 _NEED = re.compile(
     r"^\s*(?:import|from)\s+(?:psycopg|asyncpg|pg8000)|(?:require\(|from )['\"](?:pg|postgres|pg-promise)['\"]"

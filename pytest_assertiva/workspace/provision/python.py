@@ -14,7 +14,8 @@ from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.workspace.components import Component
 from pytest_assertiva.workspace.copies import relocated
 from pytest_assertiva.workspace.interpreters import find_interpreter
-from pytest_assertiva.workspace.provision.yard import Yard, text_of
+from pytest_assertiva.workspace.provision.yard import Yard
+from pytest_assertiva.workspace.texts import text_of
 
 # What is declared for tests is taken. Only if there is nothing is all that is declared for development.
 _PURPOSES = (("test", "tests", "testing"), ("dev", "development", "local"))

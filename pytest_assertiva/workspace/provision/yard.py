@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import shutil
 import sys
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from pytest_assertiva.workspace.lab import Lab
 
 TIME_LIMIT = 1800
-_SIZE_LIMIT = 5_000_000
 
 
 class Yard:
@@ -64,10 +62,3 @@ class Yard:
         self.run([installer, "create", *options, *packages], self.lab.scratch, unlisted)
         self.lab.environment["PATH"] = os.pathsep.join([str(prefix / "bin"), self.lab.environment.get("PATH", "")])
         return prefix
-
-
-def text_of(file: Path) -> str:
-    with contextlib.suppress(OSError):
-        if file.is_file() and file.stat().st_size <= _SIZE_LIMIT:
-            return file.read_text(encoding="utf-8-sig", errors="replace")
-    return ""
