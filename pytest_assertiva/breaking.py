@@ -38,7 +38,10 @@ class Breaking:
         if self._option.assertiva_mutate:
             with ProgressBar("Mutants") as bar:
                 self.campaign.mutate(suite.run, report, bar.show)
-        return []
+        if not self._option.assertiva_prove:
+            return []
+        with ProgressBar("Proofs") as bar:
+            return self.campaign.prove(suite, report, bar.show)
 
 
 def _gateways(config: pytest.Config) -> list[str]:

@@ -13,7 +13,7 @@ from pytest_assertiva.errors import Refusal
 _CHOICES = {
     "fail_on": ("false-green", "weak", "gap", "note", "survivors", "new", "inferred"),
     "isolation": ("auto", "fork", "process"),
-    "mutate_with": ("auto", "tool", "edits"),
+    "mutate_with": ("auto", "tool", "edits", "cosmic-ray"),
     "operators": ("assertiva", "cosmic-ray"),
 }
 _KINDS = {list: "a list of strings", str: "a string", bool: "true or false", int: "a whole number", float: "a number"}

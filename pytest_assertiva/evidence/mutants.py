@@ -1,6 +1,7 @@
 """Mutants and their verdicts."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -47,3 +48,25 @@ class Mutation(Record):
 
     def counts(self) -> Counter[Status]:
         return Counter(mutant.status for mutant in self.mutants)
+
+
+def combine(shares: Sequence[Mutation]) -> Mutation:
+    """Where several runs had one mutant, a kill by any of them stands, and then any doubt."""
+
+    def strength(mutant: Mutant) -> int:
+        return ("killed", "timeout", "inconclusive", "not-run", "survived", "no-coverage").index(mutant.status)
+
+    mutants: dict[str, Mutant] = {}
+    for mutant in (mutant for share in shares for mutant in share.mutants):
+        mutants[mutant.id] = min(mutants.get(mutant.id, mutant), mutant, key=strength)
+    return Mutation(
+        targets=list(dict.fromkeys(target for share in shares for target in share.targets)),
+        mutants=sorted(mutants.values(), key=lambda mutant: (mutant.path, mutant.line, mutant.column)),
+        unviable=list({mutant.id: mutant for share in shares for mutant in share.unviable}.values()),
+        duration=sum(share.duration for share in shares),
+        workers=max(share.workers for share in shares),
+        shard=shares[-1].shard,
+        refusal=next((share.refusal for share in shares if share.refusal), None),
+        notes=list(dict.fromkeys(note for share in shares for note in share.notes)),
+        imported=all(share.imported for share in shares),
+    )

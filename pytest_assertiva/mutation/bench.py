@@ -77,6 +77,9 @@ class Bench:
             if not server:
                 outcome.output = end_of(output).replace(str(self._copy.root), self._launch.root)
         self._tidy(told, is_sure="ended" in told)
+        for patterns in told.get("patterns", ()):
+            for other in self._servers.values():
+                other.patterns += patterns
         if server and server.is_lost:
             # The mutant may have killed its parent. A fresh process has none of ours.
             self._forget_servers()

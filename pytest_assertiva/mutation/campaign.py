@@ -6,14 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import Mutation
-from pytest_assertiva.evidence.report import Report
-from pytest_assertiva.evidence.run import Run
-from pytest_assertiva.mutation.catalog import Candidate, catalog
+from pytest_assertiva.evidence.report import Finding, Report
+from pytest_assertiva.evidence.run import Proof, Run
+from pytest_assertiva.mutation.catalog import Candidate, catalog, own_proposals
+from pytest_assertiva.mutation.child_reach import watch_children
+from pytest_assertiva.mutation.cosmic_ray import cosmic_ray_operators, require_cosmic_ray
+from pytest_assertiva.mutation.crew import OutOfTime
 from pytest_assertiva.mutation.engine import Engine, Progress
 from pytest_assertiva.mutation.judge import Judge
 from pytest_assertiva.mutation.memory import Memory
+from pytest_assertiva.mutation.proving.accusations import accusations, suspects
+from pytest_assertiva.mutation.proving.breaks import Breaks, source_modules
+from pytest_assertiva.mutation.proving.prover import Prover
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.site import Site
 from pytest_assertiva.mutation.targets import Target, find_targets
@@ -49,6 +56,14 @@ class Campaign:
         self._orders = orders
         self._shard = parse_shard(orders.shard)
         self._targets = find_targets(project, Path(launch.cwd), list(orders.targets), settings, orders.changed_since)
+        self._propose = cosmic_ray_operators() if settings.operators == "cosmic-ray" else own_proposals
+        if settings.mutate_with == "cosmic-ray":
+            require_cosmic_ray()
+            is_partial = any(target.names is not None or target.lines is not None for target in self._targets)
+            if is_partial or orders.shard or orders.replay or settings.budget:
+                raise Refusal(
+                    'cosmic-ray itself runs whole files only. For more, set operators = "cosmic-ray" instead.'
+                )
         self._cleanup = contextlib.ExitStack()
         self.site: Site | None = None
 
@@ -67,19 +82,65 @@ class Campaign:
         mutation = report.mutation = Mutation(targets=list(self._orders.targets), shard=self._shard)
         try:
             refuse_unless_green(run)
-            candidates = self._candidates()
-            mutation.mutants = [candidate.mutant for candidate in candidates]
-            for candidate in candidates:
-                report.sources[candidate.mutant.path] = candidate.module.source.text
-            self._run(Recording(run), candidates, progress, started)
+            report.sources |= {target.module.source.path: target.module.source.text for target in self._targets}
+            if self._settings.mutate_with == "cosmic-ray":
+                self._run_cosmic_ray(run, mutation)
+            else:
+                candidates = self._candidates()
+                mutation.mutants = [candidate.mutant for candidate in candidates]
+                self._run(Recording(run), candidates, progress, started)
         except Refusal as refusal:
             mutation.refusal = str(refusal)
         finally:
             mutation.notes = list(dict.fromkeys([*self.site.notes, *self._never_loaded(run)]))
             mutation.workers, mutation.duration = self.site.workers, time.monotonic() - started
 
+    def prove(self, suite: Suite, report: Report, progress: Progress) -> list[Finding]:
+        """Gives each green test its proof. A red one is left out."""
+        assert self.site
+        if suite.run.incomplete or self.was_interrupted:
+            return []
+        judge, doubted = self._judge(Recording(suite.run)), suspects(suite)
+        modules = source_modules(suite.run, self.site.snapshot)
+        inquiries = []
+        paths = [module.source.path for module in modules]
+        try:
+            with self.site.crew(judge.recording, paths, self._deadline(time.monotonic())) as crew:
+                crew.share([modules], lambda worker, _: watch_children(worker, judge.recording, modules), lambda: None)
+                prover = Prover(judge, Breaks(judge.recording, judge.guide, modules, self._settings), doubted)
+                inquiries = prover.inquiries
+                prover.run(crew, progress)
+        except OutOfTime:
+            report.incomplete.append(say("The time budget ran out before every test had its proof."))
+        except KeyboardInterrupt:
+            self.was_interrupted = True
+            report.incomplete.append(say("The run was interrupted: {reason}", reason="KeyboardInterrupt"))
+        for inquiry in inquiries:
+            judge.recording.tests[inquiry.test].proof = Proof(verdict="not-run") if inquiry.is_open else inquiry.proof
+        return list(accusations(doubted, judge.recording, inquiries))
+
+    def _judge(self, recording: Recording) -> Judge:
+        assert self.site
+        self._redirect_imports(recording.run)
+        return Judge(recording, self.site.snapshot)
+
+    def _redirect_imports(self, run: Run) -> None:
+        if not self._launch.lent:
+            self._launch.import_paths = editable_paths(self._project, run.files)
+
+    def _run_cosmic_ray(self, run: Run, mutation: Mutation) -> None:
+        from pytest_assertiva.mutation.cosmic_ray_tool import run_cosmic_ray
+
+        assert self.site
+        self._redirect_imports(run)
+        mutation.mutants = run_cosmic_ray(self.site, [t.module.source.path for t in self._targets], run.duration)
+        self.site.notes.append(say("cosmic-ray ran these mutants, and the verdicts are its own."))
+
+    def _deadline(self, started: float) -> float | None:
+        return started + self._settings.budget if self._settings.budget else None
+
     def _candidates(self) -> list[Candidate]:
-        found = [candidate for t in self._targets for candidate in catalog(t.module, self._settings, t.wants)]
+        found = [c for t in self._targets for c in catalog(t.module, self._settings, t.wants, self._propose)]
         if wanted := self._orders.replay:
             found = [candidate for candidate in found if candidate.mutant.id == wanted.strip().lower()]
             if not found:
@@ -95,12 +156,9 @@ class Campaign:
 
     def _run(self, recording: Recording, candidates: list[Candidate], progress: Progress, started: float) -> None:
         assert self.site
-        if not self._launch.lent:
-            self._launch.import_paths = editable_paths(self._project, recording.run.files)
-        judge = Judge(recording, self.site.snapshot)
+        judge = self._judge(recording)
         memory = Memory(self.site.snapshot, recording, self._launch, self._orders.reuse and not self._orders.replay)
-        deadline = started + self._settings.budget if self._settings.budget else None
-        self.was_interrupted = not Engine(self.site, judge, memory, progress).run(candidates, deadline)
+        self.was_interrupted = not Engine(self.site, judge, memory, progress).run(candidates, self._deadline(started))
         self.site.notes += [*judge.controls.notes, *judge.controls.excused.values()]
         for target in self._targets:
             if any(not c.mutant.cached for c in candidates if c.module is target.module):

@@ -136,6 +136,9 @@ def walk(module: Module, exemptions: Exemptions) -> Iterator[tuple[ast.AST, ast.
         pending += reversed(children)
 
 
+Proposer = Callable[[Module, Exemptions], Iterator[tuple[Proposal, ast.AST, Place]]]
+
+
 def own_proposals(module: Module, exemptions: Exemptions) -> Iterator[tuple[Proposal, ast.AST, Place]]:
     for node, parent, place in walk(module, exemptions):
         is_cast = isinstance(node, ast.Call) and node.args and exemptions.is_type_argument(node.args[0], node)
@@ -157,14 +160,12 @@ def _start_of_body(function: Function, place: Place) -> Place:
     return Place(first, first.lineno, (*place.scopes, function), first)
 
 
-def catalog(module: Module, settings: Settings, wanted: Callable[[Place, range], bool]) -> list[Candidate]:
+def catalog(
+    module: Module, settings: Settings, wanted: Callable[[Place, range], bool], propose: Proposer = own_proposals
+) -> list[Candidate]:
     """Without the edits that do not compile, or that compile to the same code as the file or an earlier edit."""
     exemptions = Exemptions(module.source, settings)
-    proposals = own_proposals(module, exemptions)
-    if settings.operators == "cosmic-ray":
-        from pytest_assertiva.mutation.cosmic_ray import cosmic_ray_proposals
-
-        proposals = cosmic_ray_proposals(module, exemptions)
+    proposals = propose(module, exemptions)
     candidates = []
     seen: dict[ast.AST, set[object]] = {}
     repeats: Counter[tuple[str, ...]] = Counter()

@@ -45,6 +45,8 @@ class ForkServer:
         self.far_ends = (their_input, their_output)
         self.pid = 0
         self.is_lost = False
+        self.patterns: list[object] = []
+        """Regular expressions for it to compile before its next fork."""
         self._received = b""
 
     def close_far_ends(self) -> None:
@@ -63,7 +65,8 @@ class ForkServer:
 
     def fork(self, request: dict[str, Any]) -> "Fork":
         with contextlib.suppress(BrokenPipeError), open(self._requests, "wb", closefd=False) as requests:
-            requests.write(json.dumps(request).encode() + b"\n")
+            requests.write(json.dumps(request | {"patterns": self.patterns}).encode() + b"\n")
+        self.patterns = []
         return Fork(self, self.receive(None) or 0)
 
     def receive(self, seconds: float | None) -> Any:

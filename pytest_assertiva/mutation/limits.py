@@ -11,6 +11,8 @@ from pytest_assertiva.wording import say
 
 _GRACE = 5.0
 _SLOWDOWN = 4
+# Listing a process's children reads every process on the machine.
+_UNWATCHED = 0.5
 # A process that is ready to run may only be waiting for a busy machine.
 _WALL_TIME_WHEN_READY = 10
 _FUTEX_CALL = {"x86_64": "202", "aarch64": "98"}.get(platform.machine())
@@ -45,6 +47,8 @@ class Watch:
         now = time.monotonic()
         if test != self._test:
             self._test, self._since, self._cpu_since, self._checks_while_stuck = test, now, -1.0, 0
+            return None
+        if now - self._since < _UNWATCHED:
             return None
         try:
             process = psutil.Process(self._pid)

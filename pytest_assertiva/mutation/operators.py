@@ -91,6 +91,17 @@ def without_decorator(decorator: ast.expr, source: SourceText) -> Proposal:
     return "decorator", Edit(start, end, source.line_ends(start, end))
 
 
+def without_call(call: ast.Call, source: SourceText) -> Iterator[Proposal]:
+    """What the call is given stands for what it returns."""
+    receiver = [call.func.value] if isinstance(call.func, ast.Attribute) else []
+    start, end = source.span(call)
+    for given in (*receiver, *call.args):
+        first, last = source.span(given)
+        if not isinstance(given, ast.Starred) and not _binds_or_suspends(call):
+            line_ends = source.line_ends(start, first) + source.line_ends(last, end)
+            yield "call", Edit(start, end, f"({source.text[first:last]}{line_ends})")
+
+
 def is_docstring(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 

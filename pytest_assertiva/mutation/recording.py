@@ -56,6 +56,12 @@ class Recording:
     def outside_tests(self, path: str) -> int:
         return int(self.run.files[path].outside_tests, 16) if path in self.run.files else 0
 
+    def ever_reached(self, path: str) -> int:
+        lines = int(self.run.files[path].reached, 16)
+        for in_child in self._child_lines.values():
+            lines |= in_child.get(path, 0)
+        return lines
+
     def is_measured(self, path: str) -> bool:
         return path not in self.run.files or self.run.files[path].measured
 

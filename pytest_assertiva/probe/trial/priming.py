@@ -1,13 +1,18 @@
 """Does once, before forking, the imports and regular expressions that each cold trial would do again."""
 
+import contextlib
 import gc
 import importlib
 import os
 import re
 import sys
+import warnings
 from typing import Any
 
 from pytest_assertiva.probe.recorder import loaded_files
+
+_MOST_PATTERNS = 200
+_compile = re.compile
 
 
 class Survey:
@@ -23,8 +28,21 @@ class Survey:
         # A library may read, at import, a variable that the project sets first.
         if self._environment == dict(os.environ):
             modules += [name for name in new if "." not in name and _is_installed(name, root)]
-        patterns = [found for found in gc.get_objects() if type(found) is re.Pattern and type(found.pattern) is str]
-        return {"modules": modules, "patterns": [(found.pattern, found.flags & ~re.UNICODE) for found in patterns]}
+        return {"modules": modules, "patterns": new_patterns()}
+
+
+def new_patterns() -> list[tuple[str, int]]:
+    """Those compiled since the last fork."""
+    patterns = [found for found in gc.get_objects() if type(found) is re.Pattern and type(found.pattern) is str]
+    return [(found.pattern, found.flags & ~re.UNICODE) for found in patterns[-_MOST_PATTERNS:]]
+
+
+def compile_ahead(patterns: list[tuple[str, int]]) -> None:
+    """A pattern that warns is left for the test to compile, and be warned of."""
+    with warnings.catch_warnings(action="error"):
+        for pattern, flags in patterns:
+            with contextlib.suppress(Exception):
+                _compile(pattern, flags)
 
 
 def _is_installed(name: str, root: str) -> bool:
@@ -39,9 +57,8 @@ def prime(root: str, modules: list[str], patterns: list[tuple[str, int]]) -> str
     try:
         for name in modules:
             importlib.import_module(name)
-        for pattern, flags in patterns[-200:]:
-            re.compile(pattern, flags)
     except Exception as error:
         return repr(error)
+    compile_ahead(patterns)
     new = (name.removeprefix(root) for name in set(loaded_files()) - before if name.startswith(root))
     return next((name for name in new if "-packages" not in name), None)

@@ -10,6 +10,8 @@ import stat
 import threading
 from typing import Any
 
+from pytest_assertiva.probe.trial.priming import compile_ahead
+
 _seed = random.seed
 
 
@@ -45,6 +47,9 @@ class Server:
         gc.freeze()
         while line := requests.readline():
             request: dict[str, Any] = json.loads(line)
+            if patterns := request.get("patterns"):
+                compile_ahead(patterns)
+                gc.freeze()
             child = os.fork()
             if not child:
                 os.setsid()

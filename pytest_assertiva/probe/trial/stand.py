@@ -20,27 +20,16 @@ import pytest
 
 from pytest_assertiva.probe import pytest_private
 from pytest_assertiva.probe.recorder import loaded_files
+from pytest_assertiva.probe.trial import plain
 from pytest_assertiva.probe.trial.guard import Guard, fence_in
 from pytest_assertiva.probe.trial.narrowing import OnlyTheseTests, silence_terminal
-from pytest_assertiva.probe.trial.priming import Survey, prime
+from pytest_assertiva.probe.trial.priming import Survey, new_patterns, prime
 from pytest_assertiva.probe.trial.progress import COLLECTING, UNKNOWN_TEST, Progress
 from pytest_assertiva.probe.trial.server import Server
 from pytest_assertiva.probe.trial.swap import LoadedFunctions
 from pytest_assertiva.probe.trial.watchdog import Watchdog, limit_memory
 from pytest_assertiva.probe.trial.witness import Witness
 from pytest_assertiva.probe.unpatched import real_os
-
-# Options that would spread, repeat, reorder or pause the tests, or write a report of them.
-_OVERRIDES: dict[str, object] = {
-    **dict.fromkeys(("numprocesses", "maxprocesses", "xmlpath", "htmlpath", "report_log", "alluredir", "reruns")),
-    **dict.fromkeys(("distload", "looponfail", "lf", "failedfirst", "newfirst", "stepwise", "stepwise_skip"), False),
-    **dict.fromkeys(("usepdb", "trace", "json_report", "testmon", "durations"), None),
-    "dist": "no",
-    "tx": [],
-    "no_cov": True,
-    "cov_source": [],
-    "maxfail": 0,
-}
 
 
 class Stand:
@@ -115,13 +104,7 @@ class Stand:
         self._watchdog.allow(0.05 + 5 * self._plan["collection"], self._plan["spinning"] + 5 * self._plan["collection"])
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
-        self._override(early_config.known_args_namespace)
-        return (yield)
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
-        self._override(config.option)
+    def pytest_cmdline_main(self) -> Generator[None, int, int]:
         status = yield
         if self._is_waiting_to_pause or self._request.get("serve"):
             self._exit(status)
@@ -129,13 +112,6 @@ class Stand:
         threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()
         self._end(status)
-
-    def _override(self, options: object) -> None:
-        for name in vars(options):
-            if name in _OVERRIDES:
-                setattr(options, name, _OVERRIDES[name])
-            elif name.startswith("assertiva"):
-                setattr(options, name, None)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -270,6 +246,7 @@ class Stand:
                 lines = {name.removeprefix(self._root): list(lines) for name, lines in self._witness.lines.items()}
                 seen = {"lines": lines, "by_chance": self._witness.by_chance, "gave_up": self._witness.gave_up}
                 self._progress.tell("witness", seen)
+                self._progress.tell("patterns", new_patterns())
             self._progress.tell("ended", int(status))
         self._exit(status)
 
@@ -291,4 +268,5 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     # Taken out of the environment, so that a pytest which a test starts does not find it.
     with open(os.environ.pop("ASSERTIVA_TRIAL"), "rb") as orders:
         plan, request = json.load(orders)
+    pluginmanager.register(plain)
     pluginmanager.register(Stand(pluginmanager, plan, request), "assertiva-stand")

@@ -1,0 +1,1 @@
+"""Breaks the code that each test runs, until one of that test's own checks objects."""
