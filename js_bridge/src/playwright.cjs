@@ -70,7 +70,7 @@ class PlaywrightReporter {
     for (const error of this.#errors.filter(({ message }) => !message?.includes('No tests found'))) {
       journal.brokenFile(error.location?.file ?? journal.root, describe(error));
     }
-    journal.end(this.#stopped);
+    process.once('exit', () => journal.end(this.#stopped));
   }
 
   /** @param {TestCase} test */

@@ -27,17 +27,17 @@ function prepareReport(reportDir, eventsDir) {
  * @param {boolean} wanted
  */
 function showReport(root, eventsDir, reportDir, wanted) {
+  if (!wanted) return;
   const [events, report] = [eventsDir, reportDir].map((folder) => path.relative(process.cwd(), folder) || '.');
   const words = ['merge', events, '--report-dir', report];
   const command = `assertiva ${words.map((word) => (/^[\w./\\-]+$/.test(word) ? word : `"${word}"`)).join(' ')}`;
-  if (!wanted) return;
   const { error, status } = spawnSync(findAssertiva(root), words, { stdio: ['ignore', 2, 2] });
   if (error) {
     fs.writeSync(2, `\nAssertiva recorded this run. To see what it proves:\n`);
     fs.writeSync(2, `  pip install 'pytest-assertiva[languages]'\n  ${command}\n`);
-  } else if (status === 1) {
-    // A gate that the project's settings ask for. Some runners set their own status after this.
-    process.once('exit', (code) => void (process.exitCode = code || 1));
+  } else if (status === 1 && fs.existsSync(path.join(reportDir, 'audit.json'))) {
+    // A gate that the project's settings ask for.
+    process.exitCode ||= 1;
   }
 }
 

@@ -159,7 +159,8 @@ async function restoreReporters(vitest) {
  */
 function attemptsOf(test, seen, failure) {
   const { state = test.mode, duration = 0, retryCount = 0 } = test.result ?? {};
-  if (state === 'skip' || state === 'todo') return [{ outcome: 'skipped', failure: /** @type {{ note?: string }} */ (test.result)?.note }];
+  if (state === 'skip' || state === 'todo')
+    return [{ outcome: 'skipped', failure: /** @type {{ note?: string }} */ (test.result)?.note }];
   if (state !== 'pass' && state !== 'fail') return [];
   const earlier = seen.length ? seen.slice(0, -1) : Array(retryCount).fill({ outcome: 'failed' });
   const outcome = state === 'fail' ? 'failed' : test.fails ? 'xfailed' : 'passed';

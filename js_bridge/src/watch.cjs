@@ -3,7 +3,7 @@
 
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { syncBuiltinESMExports } = require('node:module');
-const { types } = require('node:util');
+const { stripVTControlCharacters, types } = require('node:util');
 const { Sites } = require('./sites.cjs');
 
 // `ok` is left alone: it builds its message from the source text of its caller.
@@ -13,6 +13,8 @@ const LIKENESS = /^(?:toEqual|toStrictEqual|deepEqual|deepStrictEqual)$/;
 const PAIR_TRAITS = ['identical', 'same-container'];
 const ANY_ERROR = /^(?:toThrow(?:Error)?|throws)$/;
 const MISTAKE = /is not (?:defined|a function|a constructor)$|^Cannot read properties of/;
+// Of the common matchers only: a project's own are rightly tested by making them fail.
+const FAILED_MATCHER = /^expect\(.*\bto(?:Be|Equal|StrictEqual)\b|^expected .* to (?:be|(?:deeply|strictly) equal) /;
 const OWN_FRAME = `${__filename}:`;
 
 /**
@@ -228,7 +230,7 @@ function noting(assertion, attempt) {
       if (place && types.isNativeError(error)) {
         const end = [Number(place[1]), Number(place[2])];
         assertion.raised = {
-          type: error.name,
+          type: FAILED_MATCHER.test(stripVTControlCharacters(error.message)) ? 'AssertionError' : error.name,
           line: end[0],
           origin: 'test',
           mistake: MISTAKE.test(error.message),

@@ -41,11 +41,17 @@ def challenge(audit: Audit) -> None:
     if not verdicts:
         raise Refusal(say("No green test of Playwright or Testing Library ran, so there is none to challenge."))
     counts = {tone: sum(found == tone for _, found, _ in verdicts) for tone in ("good", "bad", "unknown")}
-    rows: list[list[str | Cell]] = [[f"`{test.case.name}`", Cell(text=text, tone=tone)] for test, tone, text in verdicts]
+    rows: list[list[str | Cell]] = [
+        [f"`{test.case.name}`", Cell(text=text, tone=tone)] for test, tone, text in verdicts
+    ]
     blocks: list[Block] = [Table(columns=[say("Test"), say("Result")], rows=rows)]
-    summary = say("Under harmless changes to the markup: {good} UI tests held, {bad} broke, {unknown} are unclear.", **counts)
+    summary = say(
+        "Under harmless changes to the markup: {good} UI tests held, {bad} broke, {unknown} are unclear.", **counts
+    )
     tone: Tone = "warn" if counts["bad"] else "unknown" if counts["unknown"] else "good"
-    audit.report.sections.append(Section(title=say("Markup changes"), summary=summary, tone=tone, blocks=blocks, folded=True))
+    audit.report.sections.append(
+        Section(title=say("Markup changes"), summary=summary, tone=tone, blocks=blocks, folded=True)
+    )
 
 
 def _verdicts(audit: Audit, component: Component, tests: Sequence[UiTest]) -> Iterator[Verdict]:
@@ -69,9 +75,13 @@ def _verdicts(audit: Audit, component: Component, tests: Sequence[UiTest]) -> It
         elif not _looks_at_markup(test, causes[name][1]):
             yield test, "unknown", say("It broke, but names no markup. The application may depend on its own.")
         else:
-            message = say("This test fails when {change}, which no user would notice.", change=_CHANGES[causes[name][0]])
+            message = say(
+                "This test fails when {change}, which no user would notice.", change=_CHANGES[causes[name][0]]
+            )
             path, line, _ = next(iter(test.structural_locators), (None, None, ""))
-            audit.findings.append(test.case.finding(Flaw("brittle-test", message, locate_by_meaning()), line, "weak", path=path))
+            audit.findings.append(
+                test.case.finding(Flaw("brittle-test", message, locate_by_meaning()), line, "weak", path=path)
+            )
             yield test, "bad", message
 
 
@@ -102,9 +112,13 @@ def _with_changes(audit: Audit, component: Component, request: Request, changes:
         return replace(request, variables={"ASSERTIVA_DOM_CHANGES": ",".join(changes)})
     script = audit.lab.shared / "dom-changes.js"
     code = bridge_file("dom-changes.cjs").read_text(encoding="utf-8")
-    script.write_text(f"((module) => {{\n{code}\nkeepChanging(changeDocument, {json.dumps(changes)});\n}})({{}});", "utf-8")
+    script.write_text(
+        f"((module) => {{\n{code}\nkeepChanging(changeDocument, {json.dumps(changes)});\n}})({{}});", "utf-8"
+    )
     variables = {page_script.VARIABLE: str(script)}
     if component.runner.name == "pytest":
         return replace(request, variables=variables, arguments=["-p", page_script.__name__])
     preload = f"--require {json.dumps(str(bridge_file('challenge-browser.cjs')))}"
-    return replace(request, variables=variables | {"NODE_OPTIONS": f"{audit.lab.environment.get('NODE_OPTIONS', '')} {preload}"})
+    return replace(
+        request, variables=variables | {"NODE_OPTIONS": f"{audit.lab.environment.get('NODE_OPTIONS', '')} {preload}"}
+    )

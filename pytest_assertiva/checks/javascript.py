@@ -1,5 +1,6 @@
 """The rules that only JavaScript needs: promises that nothing waits for, and a `.only` left behind."""
 
+import re
 from collections.abc import Iterator
 
 from pytest_assertiva.checks.cases import Flaw
@@ -10,12 +11,17 @@ from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.source.facts import FileFacts, Function
 from pytest_assertiva.wording import say
 
+_ABOUT_AN_ERROR = re.compile(
+    r"(?<!not )(?<!n't )(?<!never )\b(?:throw|reject|refus|fail|raise|error|invalid)", re.IGNORECASE
+)
+
 
 def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
     for case in suite.cases:
         if isinstance(case, ScriptCase):
             yield from _loose_checks(case)
             yield from _loose_helpers(case)
+            yield from _optional_errors(case)
     for path, facts in suite.test_files.items():
         if facts.focus and is_script(path):
             yield from _focus(path, facts, [test for test in suite.run.tests if test.path == path])
@@ -33,6 +39,26 @@ def _loose_checks(case: ScriptCase) -> Iterator[Finding]:
                 yield case.finding(Flaw(unawaited().rule, message, unawaited().fix), check.line, "weak")
             elif not did_run:
                 yield case.finding(unawaited(), check.line)
+
+
+def _optional_errors(case: ScriptCase) -> Iterator[Finding]:
+    """A test about an error, whose checks of that error run only if there is one. Others before them do not help."""
+    function = case.function
+    if not _ABOUT_AN_ERROR.search(function.name) or not function.checks:
+        return
+    last = max(function.checks, key=lambda check: (check.line, check.column))
+    handler = last.guards[0] if last.guards else None
+    if not handler or handler.kind != "handler" or any(check.form == "tripwire" for check in function.checks):
+        return
+    # Whatever else is relied on must come before the attempt, and every case must have taken the handler.
+    others = [use for use in case.uses if handler not in use.check.guards]
+    is_before = all(use.function is function and use.check.end_line < handler.line for use in others)
+    is_taken = all(any(seen.line >= last.line for seen in attempt.assertions) for attempt in case.attempts)
+    helps = any(case.target(call.end) == "test" and call.line >= handler.line for call in function.calls)
+    if is_before and is_taken and not helps:
+        message = say("The error is checked only in its handler, so the test also passes if nothing is thrown.")
+        fix = say("Use expect(...).toThrow() or `rejects`, or add expect.assertions(n).")
+        yield case.finding(Flaw("optional-exception", message, fix), handler.line)
 
 
 def _loose_helpers(case: ScriptCase) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Existing UI tests: what each observes, and what makes one weak. All of it is read from the code."""
 
-import functools
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 from pytest_assertiva.checks.cases import Flaw
 from pytest_assertiva.checks.suite import Suite
@@ -10,10 +10,14 @@ from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.evidence.sections import Block, Cell, Paragraph, Section, Table
 from pytest_assertiva.wording import say
 
+# Held weakly: a record that outlives its report slows every garbage collection up to the end of the process.
+_FOUND: WeakKeyDictionary[Suite, list[UiTest]] = WeakKeyDictionary()
 
-@functools.lru_cache(maxsize=1)
+
 def ui_tests(suite: Suite) -> list[UiTest]:
-    return [found for case in suite.cases if (found := ui_test(case))]
+    if suite not in _FOUND:
+        _FOUND[suite] = [found for case in suite.cases if (found := ui_test(case))]
+    return _FOUND[suite]
 
 
 def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
@@ -45,12 +49,18 @@ def ui_sections(suite: Suite) -> list[Section]:
     kinds = list(dict.fromkeys(kind for test in tests for kind in test.observes))
     totals: list[list[str | Cell]] = [[kind, str(sum(kind in test.observes for test in tests))] for kind in kinds]
     rows: list[list[str | Cell]] = [
-        [f"`{test.case.name}`", str(len(test.actions)), *(say("yes") if kind in test.observes else "" for kind in kinds)]
+        [
+            f"`{test.case.name}`",
+            str(len(test.actions)),
+            *(say("yes") if kind in test.observes else "" for kind in kinds),
+        ]
         for test in tests
     ]
     blocks: list[Block] = [Table(columns=[say("Observes"), say("Tests")], rows=totals)] if totals else []
     if AXE in kinds:
-        text = say("A run of axe that finds nothing does not show that a page is accessible. Most criteria need a person.")
+        text = say(
+            "A run of axe that finds nothing does not show that a page is accessible. Most criteria need a person."
+        )
         blocks.append(Paragraph(text=text, tone="unknown"))
     if not all(test.in_browser for test in tests):
         text = say("Testing Library's tests mostly run without a browser, where there is no layout to observe.")

@@ -16,30 +16,41 @@ _ACTIONS = frozenset(
     {"click", "dblclick", "fill", "press", "presssequentially", "check", "uncheck", "setchecked", "selectoption", "tap"}
     | {"dragto", "draganddrop", "setinputfiles", "type", "selectoptions", "upload", "paste", "keyboard", "tab", "hover"}
 )
-_WAITS_FOR_AN_EFFECT = re.compile(r"waitfor(?!timeout|loadstate)\w*|expect\w*|assert\w*|to[bhcm]\w+|(?:get|find)\w*by\w+")
+_WAITS_FOR_AN_EFFECT = re.compile(
+    r"waitfor(?!timeout|loadstate)\w*|expect\w*|assert\w*|to[bhcm]\w+|(?:get|find)\w*by\w+"
+)
 _TIDIES_UP = re.compile(r"clean ?up|tear ?down|log ?out|sign ?out|finally", re.IGNORECASE)
 _LOCATES = re.compile(
     r"""(?:locator|query_?selector(?:_?all)?|closest|wait_?for_?selector|\$\$?|page\.(?:click|fill|hover|check|press))"""
     r"""(?:<\w+>)?\(\s*[rf]?(["'`])((?:\\.|(?!\1).)*)\1""",
     re.IGNORECASE,
 )
-_WALKS = re.compile(r"(?:\.(?:parentElement|parentNode|(?:first|last|next|previous)(?:Element)?(?:Child|Sibling))\b[?!]?|\.child(?:ren|Nodes)\[\d+\][?!]?){2,}")
+_WALKS = re.compile(
+    r"(?:\.(?:parentElement|parentNode|(?:first|last|next|previous)(?:Element)?(?:Child|Sibling))\b[?!]?"
+    r"|\.child(?:ren|Nodes)\[\d+\][?!]?){2,}"
+)
 _TEST_ID = re.compile(r"data-(?:test(?:-?id)?|cy|qa|pw|automation-id)\b")
 _POSITION = re.compile(r":(?:nth-(?:last-)?(?:child|of-type)|(?:first|last)-(?:child|of-type))")
-_GENERATED_CLASS = re.compile(r"\.(?:(?:css|sc|jss|svelte|emotion|jsx)-?\w*\d\w*|sc-\w+|Mui\w+-\w+|\w+__?(?=\w*\d)\w{5,6}\b)")
+_GENERATED_CLASS = re.compile(
+    r"\.(?:(?:css|sc|jss|svelte|emotion|jsx)-?\w*\d\w*|sc-\w+|Mui\w+-\w+|\w+__?(?=\w*\d)\w{5,6}\b)"
+)
 _LAYOUT = re.compile(r"(?:div|span|body|html|section)?(?:\.[\w\\:-]+)*")
 # What a check looks at, by the words in it.
 _OBSERVATIONS = (
     (say("role and name"), r"byrole|bylabel|byalttext|accessible(?:name|description)|tohaverole|ariasnapshot"),
-    (say("state"), r"tobe(?:checked|disabled|enabled|editable|required|invalid|valid)|is(?:checked|disabled|enabled)|aria-|tohave(?:display|form)?values?|inputvalue|(?:checked|expanded|pressed|selected)\s*[:=]"),
+    (say("state"), r"tobe(?:checked|disabled|enabled|editable|required|invalid|valid)|is(?:checked|disabled|enabled)"
+                   r"|aria-|tohave(?:display|form)?value|inputvalue"
+                   r"|(?:checked|expanded|pressed|selected)\s*[:=]"),
     (say("text"), r"bytext|tohavetext|tocontaintext|textcontent|innertext"),
     (say("presence"), r"tobe(?:visible|hidden|attached|inthedocument)|isvisible|tohavecount|\.count\("),
     (say("keyboard and focus"), r"tobefocused|tohavefocus|activeelement"),
     (say("visuals"), r"screenshot|imagesnapshot|tohave(?:css|style)|boundingbox|computedstyle|inviewport"),
     (say("address and title"), r"tohave(?:url|title)|page\.url|waitforurl|location\."),
     (say("storage"), r"localstorage|sessionstorage|cookie|indexeddb|storagestate"),
-    (say("network"), r"(?:waitfor|expect)(?:request|response)|postdata|\bon\(.re(?:quest|sponse)|\bfetch\w*\)|page\.route"),
-    (say("back-end effects"), r"\b(?:request|api|client)\.(?:get|post|fetch)\(|\b(?:db|database|prisma|knex|cursor)\.|\.objects\."),
+    (say("network"), r"(?:waitfor|expect)(?:request|response)|postdata"
+                     r"|\bon\(.re(?:quest|sponse)|\bfetch\w*\)|page\.route"),
+    (say("back-end effects"), r"\b(?:request|api|client)\.(?:get|post|fetch)\("
+                              r"|\b(?:db|database|prisma|knex|cursor)\.|\.objects\."),
     (say("axe's rules"), r"\baxe|violations|checka11y"),
 )  # fmt: skip
 AXE = _OBSERVATIONS[-1][0]
@@ -135,7 +146,9 @@ class UiTest:
     def can_see_markup(self) -> bool:
         """Whether anything in it could notice a change that users cannot."""
         text = "\n".join(text for _, _, text in self._code())
-        words = r"(?:first|last)(?:element)?child|sibling|\.child(?:ren|nodes)|tohaveclass|classname|html\b|matchsnapshot"
+        words = (
+            r"(?:first|last)(?:element)?child|sibling|\.child(?:ren|nodes)|tohaveclass|classname|html\b|matchsnapshot"
+        )
         return bool(_LOCATES.search(text) or re.search(words, plain(text)))
 
 
@@ -161,8 +174,10 @@ def ui_test(case: Case) -> UiTest | None:
     facts = case.store.facts(case.path)
     names = case.function.mentions
     sources = " ".join(facts.imports.values()) if facts else ""
-    if "page" in names or "playwright" in sources or "page" in case.function.parameters:
-        if any(_DRIVES_A_PAGE.fullmatch(plain(name)) for name in names) or "playwright" in sources:
-            return UiTest(case, in_browser=True)
+    has_page = "page" in names or "page" in case.function.parameters
+    if "playwright" in sources or (has_page and any(_DRIVES_A_PAGE.fullmatch(plain(name)) for name in names)):
+        return UiTest(case, in_browser=True)
     renders = ("@testing-library/" in sources or "screen" in names) and not case.path.endswith(".py")
-    return UiTest(case, in_browser=False) if renders and any(_RENDERS.fullmatch(plain(name)) for name in names) else None
+    return (
+        UiTest(case, in_browser=False) if renders and any(_RENDERS.fullmatch(plain(name)) for name in names) else None
+    )

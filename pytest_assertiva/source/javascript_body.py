@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pytest_assertiva.source import javascript_syntax as js
 from pytest_assertiva.source.facts import Call, Catcher, Check, Function, Guard, Lapse, LooseEnd, Scope
@@ -40,6 +40,9 @@ _WEB_MATCHERS = re.compile(
     r"toBe(?:Attached|Checked|Disabled|Editable|Empty|Enabled|Focused|Hidden|InViewport|Visible|OK)|toContain(?:Text|Class)"
     r"|toHave(?!Length|Property|Been)\w+|toMatchAriaSnapshot|toPass"
 )
+_TAKES_TIME = re.compile(
+    r"wait(?<!await)|sleep|delay|time|tick|flush|find|user|fetch|request|Promise|\bact\(", re.IGNORECASE
+)
 _NOTICEABLE_WAIT = 50
 
 
@@ -48,6 +51,7 @@ class Body:
         self._function = function
         self._names = names
         self._in_browser = in_browser  # Playwright's matchers wait for the page, and so give promises.
+        self._source = text_of(names.nodes[0])
         self._scope = function.line
         self._exits: list[Guard] = []
         self._loose: LooseEnd | None = None
@@ -158,9 +162,21 @@ class Body:
             if part != body:
                 self._visit(part, guards)
         known = len(self._exits)
-        kind = "retry" if node.type == "while_statement" else "loop"
-        self._visit(body, (*guards, Guard(kind, js.first_line(node), lines=js.lines_of(body))))
+        is_retry = node.type == "while_statement" and not re.search(
+            r"length|size", text_of(js.field(node, "condition"))
+        )
+        guard = Guard("retry" if is_retry else "loop", js.first_line(node), lines=js.lines_of(body))
+        guard = self._unless_empty_on_purpose(guard, node.child_by_field_name("right"))
+        self._visit(body, (*guards, guard))
         del self._exits[known:]
+
+    def _unless_empty_on_purpose(self, loop: Guard, items: Node | None) -> Guard:
+        subject = re.escape(f"expect({text_of(items)}")
+        says_empty = rf"{subject}(?:\)\.toHaveLength\(0|\)\.to(?:Strict)?Equal\(\[]|\.length\)\.to(?:Be|Equal)\(0)\)"
+        is_said = (
+            items is not None and f"expect({text_of(items)}" in self._source and re.search(says_empty, self._source)
+        )
+        return replace(loop, environmental=True) if is_said else loop
 
     def _try(self, node: Node, guards: Guards) -> None:
         tried, handler = js.field(node, "body"), node.child_by_field_name("handler")
@@ -170,12 +186,16 @@ class Body:
             guard = Guard("handler", js.first_line(node), js.lines_of(tried), lines=js.lines_of(handler))
             self._visit(js.field(handler, "body"), (*guards, guard))
         if final := node.child_by_field_name("finalizer"):
+            if any(part.type == "return_statement" for part in js.parts(js.field(final, "body"))):
+                self._add_catcher(tried, js.first_line(final), "swallows")
             exits, self._exits = self._exits, []
             self._children(final, guards)
             self._exits = exits
 
     def _catch(self, tried: Node, handler: Node, line: int) -> None:
-        action = catch_action(tried, handler, self._names, in_test=bool(self._function.title))
+        self._add_catcher(tried, line, catch_action(tried, handler, self._names, in_test=bool(self._function.title)))
+
+    def _add_catcher(self, tried: Node, line: int, action: Literal["swallows", "handles"]) -> None:
         columns = (tried.start_point[1], tried.end_point[1])
         self._function.catchers.append(Catcher(js.lines_of(tried), line, self._scope, action, True, columns=columns))
 
@@ -208,7 +228,8 @@ class Body:
             before = js.arguments(call)[0] if name == "then" else js.callee(call)
             return Guard("handler", js.first_line(call), js.lines_of(before), lines=lines)
         if name in _LOOPING:
-            return Guard("loop", js.first_line(call), lines=lines)
+            items = js.callee(call).child_by_field_name("object")
+            return self._unless_empty_on_purpose(Guard("loop", js.first_line(call), lines=lines), items)
         if name in ("expect", "throws", "rejects") and re.search(r"[tT]hrow|reject", text_of(statement_of(call))):
             return Guard("expects", js.first_line(call))
         return Guard("callback", js.first_line(function), lines=lines, environmental=name in ("skip", "todo"))
@@ -231,12 +252,20 @@ class Body:
 
     def _floats(self, node: Node) -> bool:
         """Whether nothing waits for a promise: neither the test, nor a callback that ends it."""
-        return is_dropped(node) and not (self._signals and self._signals & js.names_in(statement_of(node)))
+        parent = js.holder(node)
+        is_kept = parent is not None and parent.type == "variable_declarator"
+        is_forgotten = is_kept and parent is not None and self._names.uses[js.dotted(js.field(parent, "name"))] == 1
+        return (is_forgotten or is_dropped(node)) and not (
+            self._signals and self._signals & js.names_in(statement_of(node))
+        )
 
     def _loose_end(self, node: Node, kind: LooseEnd) -> LooseEnd:
         waits = (part for part in self._names.nodes if part.type == "await_expression")
         end = statement_of(node).end_byte
-        return "overtaken" if self._signals or any(wait.start_byte >= end for wait in waits) else kind
+        # Node reports a rejection that nothing handles only once a timer or an event has come between.
+        later = (wait for wait in waits if wait.start_byte >= end)
+        takes_time = any(self._in_browser or _TAKES_TIME.search(text_of(wait)) for wait in later)
+        return "overtaken" if self._signals or takes_time else kind
 
     def _chain(self, node: Node, guards: Guards) -> None:
         if claim := claim_of(node, self._names.module) if js.called(node) not in CHAINING else None:
@@ -304,6 +333,8 @@ class Body:
         if name == "catch" and given and given[0].type in js.FUNCTIONS and target.type == "member_expression":
             if call.stands_alone or (parent and parent.type == "return_statement"):
                 self._catch(js.field(target, "object"), js.field(given[0], "body"), js.end_of(target)[0])
+        elif path == "Promise.allSettled" and parent and parent.type == "expression_statement":
+            self._add_catcher(node, call.line, "swallows")
         elif name == "setTimeout" and len(given) > 1 and js.dotted(given[0]) in self._signals:
             if (js.number_value(given[1]) or 0) >= _NOTICEABLE_WAIT and "useFakeTimers" not in function.mentions:
                 function.sleeps.append(call.line)
@@ -322,6 +353,13 @@ class Body:
     def _checks_by_itself(self, node: Node, name: str, path: str, given: list[Node]) -> bool:
         if _NOT_CHECKS.match(path) or path in self._names.module.defined or name == "waitForTimeout":
             return False
+        # What a helper of the project does is read from its code.
+        if "." not in path and self._names.module.imports.get(path, "").startswith("."):
+            return False
+        if path in self._signals:
+            return False
+        if name in ("once", "end"):
+            return not is_dropped(node)
         if name in _WAITING and given and given[0].type in js.FUNCTIONS and "expect" in js.names_in(given[0]):
             return False
         if self._in_browser and name.startswith("getBy"):

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from pytest_assertiva.source import javascript_syntax as js
 from pytest_assertiva.source.facts import Certainty, Check, Form
+from pytest_assertiva.source.javascript_echoes import asks_own_mock, describe_stub
 from pytest_assertiva.source.javascript_names import Module, Names
-from pytest_assertiva.source.parsers import text_of, walk
+from pytest_assertiva.source.parsers import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -134,7 +135,7 @@ def describe(check: Check, claim: Claim, names: Names) -> None:
     elif claim.subject and not claim.is_async:
         _describe_value(check, _reduced(claim), names)
     elif claim.subject and (call := names.resolve(claim.subject)).type == "call_expression":
-        _describe_stub(check, claim, call, names)
+        describe_stub(check, claim, call, names)
 
 
 def _reduced(claim: Claim) -> Claim:
@@ -160,7 +161,10 @@ def _describe_throw(check: Check, claim: Claim, subject: Node, names: Names) -> 
     check.form, check.broad = "expects", not claim.values
     if attempt.type in js.FUNCTIONS and (steps := js.statements(attempt)):
         check.steps = tuple(map(js.lines_of, steps))
+        attempt = js.parts(steps[0])[0] if len(steps) == 1 and steps[0].type == "expression_statement" else attempt
+        attempt = steps[0] if steps[0].type == "call_expression" else attempt
         check.raises_itself = js.first_line(steps[-1]) if steps[-1].type == "throw_statement" else 0
+    describe_stub(check, claim, js.awaited(attempt), names)
 
 
 def _describe_value(check: Check, claim: Claim, names: Names) -> None:
@@ -172,7 +176,9 @@ def _describe_value(check: Check, claim: Claim, names: Names) -> None:
     check.over_items = js.called(subject) == "every" and _says_true(claim)
     # A search for offenders may rightly find none.
     check.negative |= check.over_items and "!" in text_of(subject.child_by_field_name("arguments"))
-    sides = [claim.subject, *claim.values]
+    if subject.type == "sequence_expression":
+        claim = replace(claim, subject=js.parts(subject)[-1])
+    sides = [claim.subject or subject, *claim.values]
     if all(js.is_literal(side) or js.is_simple_value(names.resolve(side)) for side in sides) and _is_built_in(claim):
         if _is_false(claim, names):
             check.form = "tripwire"
@@ -181,9 +187,23 @@ def _describe_value(check: Check, claim: Claim, names: Names) -> None:
         return
     check.always = _certainty(claim, subject, check.form, names)
     if claim.matcher in (*_EQUALITY, "toBeCloseTo") and claim.values and not claim.negated:
-        _describe_sides(check, claim.subject, claim.values[0], claim.matcher == "toBe", names)
-    _describe_stub(check, claim, subject, names)
-    check.reads_stub = check.reads_stub or _is_own_call(claim, names)
+        _describe_sides(check, sides[0], claim.values[0], claim.matcher == "toBe", names)
+    if claim.values and not claim.negated and _is_derived(claim, sides[0], names):
+        check.mirrored = "itself"
+    describe_stub(check, claim, subject, names)
+    check.reads_stub = check.reads_stub or asks_own_mock(claim, names)
+
+
+def _is_derived(claim: Claim, subject: Node, names: Names) -> bool:
+    """Whether the expected value is read off the result. `sort` and `reverse` change their array, and return it."""
+    name, expected = js.dotted(subject), "".join(text_of(names.resolve(claim.values[0])).split())
+    if not name or names.resolve(claim.values[0]).end_byte < claim.start.start_byte:
+        return False
+    if claim.matcher == "toHaveLength":
+        return expected == f"{name}.length"
+    return claim.matcher == "toEqual" and (
+        expected == f"[...{name}]" or expected.startswith((f"{name}.sort(", f"{name}.reverse("))
+    )
 
 
 def _is_built_in(claim: Claim) -> bool:
@@ -215,6 +235,8 @@ def _form(claim: Claim, subject: Node) -> Form:
         )
     if claim.matcher == "toBeDefined" or (expected == "expect.anything()" and claim.matcher in _EQUALITY):
         return "exists"
+    if claim.matcher == "toContain" and sorted(part.type for part in js.parts(subject)) == ["false", "true"]:
+        return "exists"
     if claim.matcher in _EQUALITY and js.last_name(subject) in _STATUS and expected in ("200", "0"):
         return "status" if expected == "200" or js.last_name(subject) == "exitCode" else "value"
     return "truth" if claim.matcher == "toBeTruthy" else "value"
@@ -225,6 +247,13 @@ def _certainty(claim: Claim, subject: Node, form: Form, names: Names) -> Certain
     is_awaited = claim.subject.type == "await_expression"
     if form in ("truth", "exists") and not is_awaited and _is_always_there(claim, subject, form):
         return "present"
+    is_async_search = js.called(subject) in ("every", "some") and any(map(js.is_async, js.arguments(subject)))
+    is_assignment = subject.type == "assignment_expression" and js.is_literal(js.field(subject, "right"))
+    if _says_true(claim) and (is_async_search or is_assignment):
+        return "bound"
+    # Nothing is the very object that a literal has just made.
+    if claim.negated and claim.matcher == "toBe" and [value.type for value in claim.values] in (["array"], ["object"]):
+        return "bound"
     if _says_true(claim) and subject.type == "binary_expression" and js.operator(subject) == "||":
         left, right = js.field(subject, "left"), js.field(subject, "right")
         is_fixed = right.type == "true" or (form == "truth" and bool(js.string_value(right) or js.number_value(right)))
@@ -243,6 +272,8 @@ def _is_always_there(claim: Claim, subject: Node, form: Form) -> bool:
     if name in ("filter", "map") and [part.type for part in js.arguments(subject)] == ["arrow_function"]:
         return True
     if subject.type == "unary_expression" and js.operator(subject) == "typeof":
+        return True
+    if subject.type == "template_string" and any(part.type == "string_fragment" for part in js.parts(subject)):
         return True
     is_boolean = subject.type in ("binary_expression", "unary_expression") and js.operator(subject) in {
         *_COMPARISONS,
@@ -276,9 +307,12 @@ def _admits_all(claim: Claim, subject: Node, expected: Node) -> bool:
     if claim.negated:
         return False
     shown = "".join(text_of(expected).split())
-    if claim.matcher in ("toMatch", "toContain") and shown in ("''", '""', "/.*/", "/^/", "/(?:)/"):
-        # A list can lack the empty string, and only text is matched.
-        return claim.matcher == "toMatch"
+    if claim.matcher == "toMatch":
+        return shown in ("''", '""', "/.*/", "/^/", "/(?:)/")
+    if claim.matcher.startswith(("toBeLessThan", "toBeGreaterThan")):
+        return shown == ("Infinity" if "Less" in claim.matcher else "-Infinity") and (
+            is_size or "Equal" in claim.matcher
+        )
     empty = ("expect.arrayContaining([])", "expect.objectContaining({})", "expect.stringContaining('')")
     return (claim.matcher in _EQUALITY and shown in empty) or (claim.matcher == "toMatchObject" and shown == "{}")
 
@@ -304,42 +338,3 @@ def _describe_sides(check: Check, left: Node, right: Node, by_identity: bool, na
 def _changes_state(node: Node, reading: Node) -> bool:
     kinds = ("assignment_expression", "augmented_assignment_expression", "update_expression", "await_expression")
     return node.type in kinds and not js.contains(node, reading)
-
-
-def _describe_stub(check: Check, claim: Claim, subject: Node, names: Names) -> None:
-    """Whether all that is compared is a mock's own answer."""
-    source = subject
-    while source.type in ("member_expression", "subscript_expression"):
-        source = names.resolve(js.field(source, "object"))
-    if source.type != "call_expression" or not names.is_stub(source):
-        return
-    # What the mock returned may since have been given to other code.
-    later = names.calls_between(source, claim.start)
-    if any(js.root_name(call) not in ("expect", "assert") for call in later):
-        return
-    values = (part for value in claim.values for part in walk(names.resolve(value)))
-    if all(part.type != "call_expression" or js.root_name(part) == "expect" for part in values):
-        check.suppliers, check.reads_stub = (js.end_of(source),), True
-
-
-def _is_own_call(claim: Claim, names: Names) -> bool:
-    """Whether the test itself made the call of a mock that it then asks about."""
-    path = js.dotted(claim.subject) if claim.subject else ""
-    if not path or claim.negated or not claim.matcher.startswith(("toHaveBeenCalled", "toBeCalled")):
-        return False
-    earlier = [call for call in names.calls if call.end_byte <= claim.start.start_byte]
-    own = [call for call in earlier if js.dotted(js.callee(call)) == path and _is_plain_statement(call, claim.start)]
-    if claim.matcher == "toHaveBeenCalledWith":
-        own = [call for call in own if [*map(js.tokens, js.arguments(call))] == [*map(js.tokens, claim.values)]]
-    if not own or any(re.search("Clear|Reset|clearAll|resetAll", js.last_name(call)) for call in earlier):
-        return False
-    others = (call for call in earlier if call not in own and js.root_name(call) not in ("jest", "vi", "expect"))
-    return claim.matcher in ("toHaveBeenCalled", "toHaveBeenCalledWith") or not any(others)
-
-
-def _is_plain_statement(call: Node, check: Node) -> bool:
-    statement = js.holder(call)
-    if statement and statement.type == "await_expression":
-        statement = js.holder(statement)
-    block = statement.parent if statement and statement.type == "expression_statement" else None
-    return block is not None and js.contains(block, check)

@@ -95,7 +95,7 @@ class Names:
             elif kind == "update_expression":
                 self.assigned.add(js.dotted(js.field(node, "argument")))
         self.values = {n: value for n, value in values.items() if self.declared[n] == 1 and n not in self.assigned}
-        self.own_stubs = Stubs(self.calls)
+        self.own_stubs = Stubs(self.nodes)
         self.uses = Counter(text_of(node) for node in self.nodes if node.type in js.NAMES)
         self._stubs = [self.own_stubs, *around]
 
@@ -123,6 +123,12 @@ class Names:
             return False
         for stubs in self._stubs:
             if found := stubs.answers.get(path):
+                # An object that other code made may do something with what is stored in it.
+                maker = self.values.get(path.partition(".")[0])
+                if found[0].type == "assignment_expression" and (
+                    self.declared[path.partition(".")[0]] and (not maker or maker.type != "new_expression")
+                ):
+                    return False
                 in_time = stubs is not self.own_stubs or found[0].end_byte <= call.start_byte
                 # What follows an answer that is given once may be the real code.
                 repeats = sum(js.dotted(js.callee(other)) == path for other in self.calls) > 1
@@ -144,8 +150,11 @@ class Stubs:
     def __init__(self, nodes: Iterable[Node]) -> None:
         self.answers: dict[str, tuple[Node, bool]] = {}  # Where, and whether the answer is fixed.
         self.spied: set[str] = set()
-        aliases: dict[str, str] = {}
+        self.aliases: dict[str, str] = {}  # For a name that holds a spy, what it stands in for.
+        aliases = self.aliases
         for node in nodes:
+            if node.type == "assignment_expression" and js.field(node, "left").type == "member_expression":
+                self._read_assignment(node)
             if node.type != "call_expression":
                 continue
             name = js.last_name(node)
@@ -159,6 +168,13 @@ class Stubs:
                 path = self._target(node) or _stored_as(node)
                 self._add(aliases.get(path, path), node, fixed)
         self.spied.update(aliases.values())
+
+    def _read_assignment(self, node: Node) -> None:
+        path, value = js.dotted(js.field(node, "left")), js.field(node, "right")
+        if value.type in js.FUNCTIONS or js.root_name(value) in _MOCKERS:
+            self.spied.add(path)
+        if value.type == "arrow_function" and js.is_literal(js.field(value, "body")) and path.count(".") == 1:
+            self._add(path, node, True)
 
     def _add(self, path: str, node: Node, fixed: bool) -> None:
         if path:
@@ -204,4 +220,4 @@ def _is_fixed(function: Node) -> bool:
     if function.type not in js.FUNCTIONS:
         return False
     body = js.field(function, "body")
-    return not _computes(body) and js.names_in(body) <= {"Promise"}
+    return not _computes(body) and js.names_in(body) <= {"Promise", "Error", "TypeError", "RangeError"}

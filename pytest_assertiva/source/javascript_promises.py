@@ -54,7 +54,15 @@ def catch_action(tried: Node, handler: Node, names: Names, in_test: bool) -> Lit
             if is_quiet and not any(node.type in acts for node in nodes) and not _leaves(tried)
             else "handles"
         )
-    if any(node.type == "throw_statement" for node in nodes) or _leaves(tried):
+    # `done()` without the error ends the test as passed.
+    is_dismissed = bool(calls) and all(
+        text_of(call) == "done()" or _LOGS.fullmatch(js.root_name(call)) for call in calls
+    )
+    if any(node.type == "throw_statement" for node in nodes):
+        return "handles"
+    if is_dismissed and any(js.called(call) == "done" for call in calls):
+        return "swallows" if "expect" in js.names_in(tried) else "handles"
+    if _leaves(tried):
         return "handles"
     if any(_PASSES_ON.match(js.root_name(call)) or _PASSES_ON.fullmatch(js.last_name(call)) for call in calls):
         return "swallows" if _takes_any_error(calls, names) else "handles"
@@ -67,10 +75,14 @@ def catch_action(tried: Node, handler: Node, names: Names, in_test: bool) -> Lit
     touched |= {js.root_name(js.field(node, "argument")) for node in nodes if node.type == "update_expression"}
     later = {text_of(node) for node in names.nodes if node.type in js.NAMES and node.start_byte >= handler.end_byte}
     # A trap that the handler undoes is harmless where later checks look at the outcome.
-    is_trap = not any(js.last_name(node) != "fail" and js.root_name(node) in _LIBRARIES for node in walk(tried) if js.called(node))
+    is_trap = not any(
+        js.last_name(node) != "fail" and js.root_name(node) in _LIBRARIES for node in walk(tried) if js.called(node)
+    )
     if is_trap and re.search(r"\b(?:throw|fail)\b", text_of(tried)) and later & _LIBRARIES:
         return "handles"
-    return "handles" if (touched & later) - {"console"} else "swallows"
+    helpers = names.module.defined | names.module.imports.keys()
+    may_check = later & (_LIBRARIES | helpers | {"Error", "done", "fail"})
+    return "handles" if may_check and (touched & later) - {"console"} else "swallows"
 
 
 def _leaves(tried: Node) -> bool:

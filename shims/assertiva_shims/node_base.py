@@ -25,8 +25,9 @@ _REDIRECTION = re.compile(r"\s\d?>.*")
 
 def program_named(pattern: str) -> re.Pattern[str]:
     """Finds a program in a command, also behind a wrapper or by the path of its script."""
-    start = r"^(?:(?:\w+=(?:\"[^\"]*\"|'[^']*'|\S*)|-\S+|cross-env|env|npx|pnpm|yarn|exec|node|(?:c8|nyc)\s.*?|c8|nyc|dotenv|\S*\.env\S*)\s+)*"
-    return re.compile(rf"{start}(?:\S*/)?(?:{pattern})(?!\S)")
+    variable = r"""\w+=(?:"[^"]*"|'[^']*'|[^\s"']\S*)?"""
+    wrapper = r"cross-env|env|npx|pnpm|yarn|exec|node|dotenv|\S*\.env\S*|-\S*"
+    return re.compile(rf"^(?:(?:{variable}|{wrapper})\s+)*(?:(?:c8|nyc)\s(?:.*?\s)?)?(?:\S*/)?(?:{pattern})(?!\S)")
 
 
 def bridge_file(name: str) -> Path:
@@ -158,24 +159,24 @@ class NodeRunner(Runner):
         return list(self._asked_for(job, events))
 
     def _asked_for(self, job: Job, events: Sequence[Event]) -> Iterator[Event]:
-        asked = set(job.request.tests) if job.request.tests is not None else None
-        paths = [test for test in asked or () if "::" not in test]
-        files = set(_files_of(job))
-        others = [f"{folder}/" for folder in job.nested if self._has_own_runner(job.root / folder)]
+        """A runner's filters take in more than was asked for, and it may find the tests of a package below it."""
+        asked = job.request.tests
+        wanted = {*(asked or ()), *_files_of(job), "."}
+        paths = [test.rstrip("/") for test in asked or () if "::" not in test]
+        others = tuple(f"{folder}/" for folder in job.nested if self._has_own_runner(job.root / folder))
         deselected = []
         for event in events:
             test = event.get("id") or event.get("test") or ""
             if event["event"] == "session":
-                event = {**event, "command": shlex.split(self.script(job))}
-            elif (test or event.get("path", "")).startswith(tuple(others)):
+                yield {**event, "command": shlex.split(self.script(job))}
+            elif (test or event.get("path", "")).startswith(others):
                 continue
-            elif test and asked is not None and test not in asked and test not in files and test != ".":
-                if not any(is_within(test, path.rstrip("/")) for path in paths):
-                    deselected += [test] * (event["event"] == "test")
-                    continue
-            yield event
-        named = {event.get("id") for event in events}
-        yield from ({"event": "test", "id": test} for test in sorted((asked or set()) - named) if "::" in test and events)
+            elif not test or asked is None or test in wanted or any(is_within(test, path) for path in paths):
+                yield event
+            elif event["event"] == "test":
+                deselected.append(test)
+        unmet = {test for test in asked or () if "::" in test} - {event.get("id") for event in events}
+        yield from ({"event": "test", "id": test} for test in sorted(unmet) if events)
         if deselected:
             yield {"event": "collection", "deselected": deselected}
 

@@ -69,7 +69,12 @@ class Jest(_WithProjects):
         return ["--watchAll=false", "--watchman=false", *cache]
 
     def _plain(self, job: Job) -> Sequence[str]:
-        return [*self._common(job), "--passWithNoTests", "--reporters=default", f"--reporters={bridge(job, 'jest.cjs')}"]
+        return [
+            *self._common(job),
+            "--passWithNoTests",
+            "--reporters=default",
+            f"--reporters={bridge(job, 'jest.cjs')}",
+        ]
 
     def _own_reporters(self, job: Job) -> Iterable[Path]:
         """`--reporters` replaces the project's own, and takes no options."""

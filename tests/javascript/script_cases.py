@@ -166,6 +166,25 @@ FALSE_GREENS = [
         "['visa'].forEach(async (card) => {\nexpect(await cart.pay(card)).toBe(2);\n});",
     ),
     ("unawaited-assertion", "drops a helper", "pays(cart, 2);"),
+    ("unawaited-assertion", "keeps a chain unused", "const paid = cart.pay('visa').then((n) => expect(n).toBe(2));"),
+    ("swallowed-failure", "returns at last", "try {\ncosts(cart, 9);\n} finally {\nreturn;\n}"),
+    ("swallowed-failure", "settles all", "await Promise.allSettled([expect(cart.pay()).resolves.toBe(2)]);"),
+    ("wrong-exception", "expects its own failure", "expect(() => {\nexpect(cart.total()).toBe(9);\n}).toThrow();"),
+    ("always-true", "is not a new list", "expect(sorted([2, 1])).not.toBe([1, 2]);"),
+    ("always-true", "asks with async", "expect(cart.items.every(async (item) => item.price > 9)).toBe(true);"),
+    ("self-comparison", "sorts its result", "const list = sorted([2, 1]);\nexpect(list).toEqual(list.sort());"),
+    ("mock-echo", "wires no mock", "const spy = mocker.fn();\nfill(cart);\nexpect(spy).not.toHaveBeenCalled();"),
+    ("subject-patched", "assigns the subject", "cart.total = () => 7;\nexpect(cart.total()).toBe(7);"),
+    (
+        "subject-patched",
+        "stubs the rejection",
+        "mocker.spyOn(cart, 'pay').mockRejectedValue(new Error('no'));\nawait expect(cart.pay()).rejects.toThrow('no');",
+    ),
+    (
+        "optional-exception",
+        "refuses after a first check",
+        "expect(cart.total()).toBe(2);\ntry {\ncart.add('a', -1);\n} catch (e) {\nexpect(e.name).toBe('RangeError');\n}",
+    ),
 ]
 
 SOUND = [
@@ -188,11 +207,13 @@ SOUND = [
     ("counts", "expect.assertions(1);\ntry {\nawait cart.pay();\n} catch (e) {\nexpect(e.message).toBe('no card');\n}"),
     (
         "sets a trap",
-        "try {\ncart.add('tea', -1);\nexpect(true).toBe(false);\n} catch (e) {\nexpect(e.message).toBe('negative price');\n}",
+        "try {\ncart.add('tea', -1);\nexpect(true).toBe(false);\n"
+        "} catch (e) {\nexpect(e.message).toBe('negative price');\n}",
     ),
     (
         "keeps the error",
-        "let caught;\ntry {\ncart.add('tea', -1);\n} catch (e) {\ncaught = e;\n}\nexpect(caught.name).toBe('RangeError');",
+        "let caught;\ntry {\ncart.add('tea', -1);\n"
+        "} catch (e) {\ncaught = e;\n}\nexpect(caught.name).toBe('RangeError');",
     ),
     ("throws again", "try {\ncosts(cart, 2);\n} catch (e) {\nconsole.error(cart);\nthrow e;\n}"),
     ("checks after a catch", "try { cart.add('tea', -1); } catch {} expect(cart.total()).toBe(2);"),
@@ -223,6 +244,18 @@ SOUND = [
     ),
     ("fills a list", "const names = [];\ncart.each((item) => names.push(item.name));\nexpect(names).toEqual(['jam']);"),
     ("expects any error", "expect(() => cart.add('tea', -1)).toThrow();"),
+    (
+        "wires a mock",
+        "const spy = mocker.fn();\ncart.on('drop', spy);\nfill(cart);\nexpect(spy).not.toHaveBeenCalled();",
+    ),
+    (
+        "finds none on purpose",
+        "const found = cart.cheaperThan(0);\nexpect(found).toEqual([]);\nfound.forEach((one) => expect(one).toBe(1));",
+    ),
+    (
+        "collects failures",
+        "const errors = [];\ntry {\ncosts(cart, 2);\n} catch (e) {\nerrors.push(e);\n}\nexpect(errors).toEqual([]);",
+    ),
     ("parses [brackets] as text", "costs(cart, 2);"),
 ]
 
@@ -239,6 +272,22 @@ for (const limit of [0, 1]) {
     }
   });
 }
+test('calls done', (done) => {
+  cart.pay().catch((error) => {
+    expect(error.message).toBe('no card');
+    done();
+  });
+});
+test('calls done too soon', (done) => {
+  cart.on('drop', (name) => expect(name).toBe('jam'));
+  done();
+});
+test('calls done on a failure', (done) => {
+  cart.pay('visa').then((paid) => {
+    expect(paid).toBe(9);
+    done();
+  }).catch(() => done());
+});
 describe('with a hook', () => {
   afterEach(() => expect(cart.total()).toBe(5));
   test('adds an item', () => {

@@ -15,7 +15,9 @@ def test_the_packed_bridge_gives_summary_and_report_from_npm_test(project, tmp_p
     need("npm")
     files = example("jest")
     project.write({"package.json": "{}"})
-    [packed] = json.loads(npm(project, "pack", str(BRIDGE.parent), "--json", "--pack-destination", str(tmp_path)).stdout)
+    [packed] = json.loads(
+        npm(project, "pack", str(BRIDGE.parent), "--json", "--pack-destination", str(tmp_path)).stdout
+    )
     assert npm(project, "install", "--offline", "--no-audit", str(tmp_path / packed["filename"])).returncode == 0
     shutil.move(project.root / "node_modules" / "@assertiva", tmp_path / "installed")
     shutil.rmtree(project.root / "node_modules")
@@ -66,7 +68,9 @@ def test_stryker_runs_behind_mutate(project, runner, target):
     if runner == "jest":
         assert {one["function"] for one in mutation["mutants"]} == {"fine"}
         assert verdicts["days < 0", "days <= 0"]["status"] == "survived"
-        assert verdicts["days - FREE_DAYS", "days + FREE_DAYS"]["killed_by"] == "test/loans.test.js::16 days cost 40 cents"
+        assert (
+            verdicts["days - FREE_DAYS", "days + FREE_DAYS"]["killed_by"] == "test/loans.test.js::16 days cost 40 cents"
+        )
     else:
         assert verdicts["this.taken.has(seat)", "false"]["status"] == "survived"
         assert verdicts["this.seats - this.taken.size", "this.seats + this.taken.size"]["status"] == "killed"
@@ -78,7 +82,9 @@ def test_one_report_covers_python_javascript_and_java(project, need):
     need("mvn")
     parts = {"web": "vitest", "service": "maven"}
     project.write({f"{folder}/{path}": data for folder, name in parts.items() for path, data in example(name).items()})
-    project.write({"api/pyproject.toml": "[tool.pytest.ini_options]\n", "api/test_api.py": "def test_adds():\n    assert True\n"})
+    project.write(
+        {"api/pyproject.toml": "[tool.pytest.ini_options]\n", "api/test_api.py": "def test_adds():\n    assert True\n"}
+    )
     report = audit(with_bridge(project, "web"), "--execute")
     assert report["incomplete"] == []
     green = {test["path"].partition("/")[0] for test in report["tests"] if test["outcome"] == "passed"}

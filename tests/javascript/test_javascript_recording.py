@@ -54,7 +54,11 @@ ODD_NAME = 'numbers says "hi" $(exit 1) (a|b) \ufffd'
 def files_for(runner, mark):
     reporters = ["default", ["./reporter.cjs", {"mark": str(mark)}]]
     if runner == "jest":
-        suite = SUITE.replace("RETRY ", "").replace("FAILS", "failing").replace("let tries", "jest.retryTimes(1); let tries")
+        suite = (
+            SUITE.replace("RETRY ", "")
+            .replace("FAILS", "failing")
+            .replace("let tries", "jest.retryTimes(1); let tries")
+        )
         config = {"setupFilesAfterEnv": ["./setup.js"], "reporters": reporters}
         return SHARED | {"package.json": manifest("eslint . && jest -i", jest=config), "double.test.js": suite}
     config = {"globals": True, "setupFiles": ["./setup.js"], "reporters": reporters, "isolate": False, "maxWorkers": 1}
@@ -83,7 +87,10 @@ def test_a_run_is_recorded_whole(project, runner, tmp_path):
     assert all(test["attempts"][-1].get("observed") for test in report["tests"] if test["outcome"] == "passed")
     assert named(report, "numbers doubles 2")["line"] == 6
     assert sites(named(report, "numbers is slow")["attempts"][0]) == [("double.test.js", 11, 1)]
-    assert sites(named(report, "numbers is quick")["attempts"][0]) == [("double.test.js", 14, 2), ("double.test.js", 16, 1)]
+    assert sites(named(report, "numbers is quick")["attempts"][0]) == [
+        ("double.test.js", 14, 2),
+        ("double.test.js", 16, 1),
+    ]
     settles = named(report, "numbers settles")
     assert settles["flaky"]
     assert [(one["outcome"], one["assertions"][0].get("failures", 0)) for one in settles["attempts"]] == [
@@ -93,7 +100,9 @@ def test_a_run_is_recorded_whole(project, runner, tmp_path):
     failure = named(report, "numbers repeats[2]")["attempts"][-1]["failure"]
     assert "double.test.js:19" in failure
     assert "watch.cjs" not in failure
-    [covered] = [file for file in report["coverage"]["files"] if file["path"] == "double.js"] if runner == "jest" else [None]
+    [covered] = (
+        [file for file in report["coverage"]["files"] if file["path"] == "double.js"] if runner == "jest" else [None]
+    )
     assert runner != "jest" or covered["missing"] == [3]
     assert (tmp_path / "mark").read_text() == "called"
     assert not (project.root / ".assertiva-bridge").exists()

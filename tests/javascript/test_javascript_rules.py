@@ -1,6 +1,12 @@
+import contextlib
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from node_projects import audit, manifest, outcomes, rules, with_packages
 from script_cases import FALSE_GREENS, SOUND, SOURCE, SUPPORT, suite_for
+
+from pytest_assertiva.source.javascript_facts import read_facts
 
 FOCUSED = """
 test.only('is looked at', () => expect([1]).toHaveLength(Number('1')));
@@ -36,6 +42,7 @@ def reports(make_project):
 def test_each_runner_gives_every_verdict(reports):
     expected = {name: rule for rule, name, _ in FALSE_GREENS}
     expected |= {"finds none under 0": "assertion-never-ran", "is silenced": "stray-only"}
+    expected |= {"calls done too soon": "assertion-never-ran", "calls done on a failure": "swallowed-failure"}
     for mocker, report in reports.items():
         assert report["incomplete"] == []
         assert set(outcomes(report).values()) == {"passed", "skipped"}
@@ -69,10 +76,21 @@ def test_reading_alone_accuses_no_sound_test(make_project):
     ids=["crlf", "bom", "wide characters"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(saved):
-    from pytest_assertiva.source.javascript_facts import read_facts
-
     def outline(text):
         functions = read_facts(text, "shop.test.js").functions
         return [(one.title, one.line, [(check.line, check.always) for check in one.checks]) for one in functions]
 
     assert outline(saved(suite_for("jest")).decode()) == outline(suite_for("jest"))
+
+
+PIECES = [body for *_, body in (*FALSE_GREENS, *SOUND)]
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(PIECES), st.sampled_from(PIECES), st.data(), st.sampled_from(["js", "ts", "tsx"]))
+def test_damaged_code_is_read_or_refused_and_leaves_other_tests_alone(first, second, data, suffix):
+    cut, resumed = data.draw(st.integers(0, len(first))), data.draw(st.integers(0, len(second)))
+    text = f"test('whole', () => {{ expect(f()).toBe(1); }});\ntest('b', async () => {{\n{first[:cut]}{second[resumed:]}\n}});"
+    with contextlib.suppress(SyntaxError):
+        whole = read_facts(text, f"a.test.{suffix}").functions[0]
+        assert (whole.title, [check.form for check in whole.checks]) == ("whole", ["value"])

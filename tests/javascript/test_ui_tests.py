@@ -70,7 +70,9 @@ def section(report, title):
 def observed(report):
     table = section(report, "UI tests")["blocks"][-1]
     return {
-        row[0].strip("`").partition("::")[2]: {kind for kind, cell in zip(table["columns"][2:], row[2:], strict=True) if cell}
+        row[0].strip("`").partition("::")[2]: {
+            kind for kind, cell in zip(table["columns"][2:], row[2:], strict=True) if cell
+        }
         for row in table["rows"]
     }
 
@@ -87,9 +89,15 @@ def test_playwright_test(project, need):
     keyboard = named(report, "adds an item by keyboard")
     assert sites(keyboard["attempts"][0]) == [("e2e/list.spec.js", 9, 1), ("e2e/list.spec.js", 10, 1)]
     assert rules(report, "false-green") == {"shows each item": {"assertion-never-ran"}}
-    assert rules(report, "weak") == {"counts the items": {"sleep", "structural-locator", "unchecked-action", "brittle-test"}}
+    assert rules(report, "weak") == {
+        "counts the items": {"sleep", "structural-locator", "unchecked-action", "brittle-test"}
+    }
     assert observed(report)["adds an item by keyboard"] == {"role and name", "text", "keyboard and focus"}
-    assert challenged(report) == {"adds an item by keyboard": "good", "counts the items": "bad", "shows each item": "good"}
+    assert challenged(report) == {
+        "adds an item by keyboard": "good",
+        "counts the items": "bad",
+        "shows each item": "good",
+    }
 
 
 def test_playwright_in_python(project, need):
