@@ -31,6 +31,13 @@ def check_targets(audit: Audit) -> None:
     _other_targets(audit)
 
 
+def files_to_mutate(audit: Audit) -> list[str]:
+    """The targets with folders spelled out: each a path, or `path::function`."""
+    others = ((target.path, target.names) for target in _other_targets(audit))
+    spelled = [[f"{path}::{name}" for name in sorted(names or ())] or [path] for path, names in others]
+    return [target for targets in (*_python_targets(audit).values(), *spelled) for target in targets]
+
+
 def _written_targets(audit: Audit) -> list[str]:
     targets = []
     for written in audit.options.mutate:

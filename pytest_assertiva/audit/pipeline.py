@@ -31,6 +31,7 @@ BEFORE_THE_RUN: list[Step] = [
     ("imports", "audit.imports:read_imports"),
     ("run_check", "audit.delivery:authorize_checks"),
     ("only", "audit.execution:narrow"),
+    ("refactor", "improve.refactor:aim"),
     ("mutate", "audit.breaking:check_targets"),
     ("changed_since", "audit.selecting:narrow"),
     ("execute", "audit.execution:execute"),
@@ -41,6 +42,7 @@ AFTER_THE_RUN: list[Step] = [
     ("changed_since", "audit.selecting:account"),
     ("mutate", "audit.breaking:mutate"),
     ("prove", "audit.breaking:prove"),
+    ("refactor", "improve.refactor:rerun"),
     ("challenge_ui", "audit.ui_challenge:challenge"),
     ("imports", "audit.imports:add_imports"),
     ("run_check", "audit.delivery:run_checks"),
@@ -50,6 +52,7 @@ AFTER_THE_RUN: list[Step] = [
 # These see the settled findings.
 AT_THE_END: list[Step] = [
     (None, "audit.overview:conclude"),
+    ("refactor", "improve.refactor:conclude"),
     ("execute", "audit.execution:keep_history"),
 ]
 

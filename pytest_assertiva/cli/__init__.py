@@ -13,6 +13,7 @@ _COMMANDS = {
     "verify": "one verdict on a change: are its tests evidence for it?",
     "diagnose": "group failures, find each one's cause, and print its smallest reproducer",
     "page": "use every control of a web page, and report contradictions",
+    "improve": "qualify better tests in a workspace, and apply those that you approve",
     "merge": "one report from shards and from bridges",
 }
 _EXIT_STATUSES = """exit status:

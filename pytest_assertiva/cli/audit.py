@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pytest_assertiva.evidence.report import Report
 
 # Each of these options implies --execute.
-_NEED_A_RUN = ("challenge_ui", "changed_since", "mutate", "prove", "provision", "only")
+_NEED_A_RUN = ("refactor", "challenge_ui", "changed_since", "mutate", "prove", "provision", "only")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     depth.add_argument(
         "--changed-since", metavar="REF", help="run only the tests that a change can affect, and mutate only its lines"
     )
+    depth.add_argument("--refactor", metavar="TARGET", help="is this folder, file or path::function safe to refactor?")
     depth.add_argument("--only", action="append", metavar="TEST", help="run only this test, file or folder; repeatable")
     depth.add_argument(
         "--run-check", action="append", metavar="ID", help="replay a CI step, by its id in the report; repeatable"

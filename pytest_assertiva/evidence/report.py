@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pytest_assertiva.evidence.base import Record
 from pytest_assertiva.evidence.mutants import Mutation
+from pytest_assertiva.evidence.readiness import Refactor
 from pytest_assertiva.evidence.requirements import Requirement
 from pytest_assertiva.evidence.run import FileCoverage as FileCoverage
 from pytest_assertiva.evidence.run import Test
@@ -103,5 +104,6 @@ class Report(Record):
     coverage: Coverage | None = None
     mutation: Mutation | None = None
     selection: Subset | None = None
+    refactor: Refactor | None = None
     gates: list[Gate] = Field(default_factory=list)
     sources: dict[str, str] = Field(default_factory=dict, description="The text of covered and mutated files.")

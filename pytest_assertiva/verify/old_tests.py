@@ -141,7 +141,14 @@ class Inquest:
         if casualty.was_red and not _is_about_the_code(casualty.failure):
             return "repaired"
         if standing and not any(test.outcome in GREEN for test in standing):
-            return "xfailed" if standing[0].outcome == "xfailed" else "skipped"
+            if standing[0].outcome == "xfailed" or (heir and "todo" in words_of(heir.statements[:1])):
+                return "xfailed"
+            # Some runners report what a filter leaves out as skipped.
+            return (
+                "deselected"
+                if heir and heir.path not in self._tests.files and self._tests.change.on("config")
+                else "skipped"
+            )
         reds = [red for red in self._reds(on_old_code) if red.case is heir or self._is_related(casualty, red.case)]
         if heir is None:
             return self._without_heir(casualty, reds)
@@ -188,7 +195,11 @@ class Inquest:
             file for file in self._tests.files.values() if file.is_program and not file.old and file.path not in running
         )
         others = [*outline.units, *(other for file in idle for other in file.after.units)]
-        return "uncollected" if body and any(other.statements[-len(body) :] == body for other in others) else "deleted"
+        body = [statement for statement in body if statement.tokens[0] != "}"]
+        is_there = body and any(
+            other.statements[1 : 1 + len(body)] == body or other.statements[-len(body) :] == body for other in others
+        )
+        return "uncollected" if is_there else "deleted"
 
     def _file_is_red(self, casualty: Casualty) -> bool:
         whole = self._by_id.get(file_of(casualty.test))

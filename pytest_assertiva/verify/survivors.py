@@ -1,29 +1,20 @@
-"""Mutation testing in a lab that is already open, by the steps of an audit."""
+"""`--mutate`: the mutants of the changed lines."""
 
-import argparse
-import contextlib
 from collections.abc import Sequence
 
 from pytest_assertiva.audit import breaking
-from pytest_assertiva.audit.state import Audit
+from pytest_assertiva.audit.joining import audit_in
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import MISSED
 from pytest_assertiva.evidence.report import Finding, Report
 from pytest_assertiva.wording import say
-from pytest_assertiva.workspace.copies import project_files
 from pytest_assertiva.workspace.lab import Execution, ProjectCopy
 
 
-def mutate(
-    copy: ProjectCopy, suite: Execution, targets: Sequence[str], report: Report, since: str | None = None
-) -> None:
+def mutate(copy: ProjectCopy, suite: Execution, paths: Sequence[str], report: Report, since: str) -> None:
     """Sets `report.mutation`, or says in `report.incomplete` why not."""
-    lab = copy.lab
-    options = argparse.Namespace(mutate=[str(lab.root / target) for target in targets], changed_since=since)
-    vars(options).update(shard=None, replay=None, no_cache=False)
-    with contextlib.ExitStack() as cleanup:
-        audit = Audit(lab.root, options, lab.settings, lab.setup, lab.consent, sorted(project_files(lab.root)), cleanup)
-        audit.lab, audit.copy, audit.execution, audit.report = lab, copy, suite, report
+    with audit_in(copy, mutate=[str(copy.lab.root / path) for path in paths], changed_since=since) as audit:
+        audit.execution, audit.report = suite, report
         try:
             breaking.mutate(audit)
         except Refusal as refusal:

@@ -120,7 +120,7 @@ def test_an_updated_golden_file_is_evidence_and_a_lone_one_is_unproven(shop):
 
 def test_what_is_unproven_fails_only_under_strict(shop):
     more = "\n\ndef carrier():\n    import os\n    return os.environ['CARRIER'] + os.getenv('REGION')\n"
-    hollow = "\n\ndef test_nothing():\n    assert postage\n"
+    hollow = "\n\ndef test_nothing():\n    assert (postage(1), 300)\n"
     shop.write({"rates.py": FIXED + more, "tests/test_rates.py": TESTS + ON_THE_LIMIT + hollow})
     shop.write({".env.example": b"\xef\xbb\xbfexport REGION = eu\r\n", ".env": "CARRIER=never-shown-anywhere\n"})
     status, report = verify(shop, "--strict", "--mutate")

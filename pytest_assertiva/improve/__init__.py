@@ -1,0 +1,1 @@
+"""Proves that better tests are better, and changes the project only when its owner says so."""
