@@ -62,7 +62,7 @@ class Campaign:
             is_partial = any(target.names is not None or target.lines is not None for target in self._targets)
             if is_partial or orders.shard or orders.replay or settings.budget:
                 raise Refusal(
-                    'cosmic-ray itself runs whole files only. For more, set operators = "cosmic-ray" instead.'
+                    'cosmic-ray itself runs whole files only. Set operators = "cosmic-ray" instead.'
                 )
         self._cleanup = contextlib.ExitStack()
         self.site: Site | None = None
