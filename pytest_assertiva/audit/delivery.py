@@ -36,6 +36,9 @@ def review(audit: Audit) -> None:
     tests = [test for test in audit.report.tests if test.id != test.path or not test.attempts]
     names = {test.name for test in tests}
     tests += [test for name in left_out if (test := Test(id=name, path=name.partition("::")[0])).name not in names]
+    # Go's tests are chosen by folder, so its files can stand for them.
+    ran = {test.path for test in tests}
+    tests += [Test(id=path, path=path) for path in audit.survey.unknown.get("Go", ()) if path not in ran]
     found = review_delivery(audit.root, audit.files, tests)
     audit.report.sections += found.sections
     _add(audit, found.findings)

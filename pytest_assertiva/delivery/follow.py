@@ -10,6 +10,7 @@ from pytest_assertiva.delivery import make, node_scripts, nox, pre_commit, pytho
 from pytest_assertiva.delivery.model import (
     UNKNOWN_ARGUMENTS,
     Command,
+    Leak,
     Place,
     Shell,
     Site,
@@ -20,13 +21,15 @@ from pytest_assertiva.delivery.model import (
 from pytest_assertiva.delivery.options import read_options
 from pytest_assertiva.delivery.repository import TOP, Repository, join
 from pytest_assertiva.delivery.shell import Reading
-from pytest_assertiva.delivery.shell_run import UNREAD, WRITES, State, start_of
+from pytest_assertiva.delivery.shell_run import UNREAD, WRITES
+from pytest_assertiva.delivery.shell_state import State, start_of
 from pytest_assertiva.delivery.tools import program_of, recognise
 from pytest_assertiva.wording import say
 
 DEEPEST = 25
 MOST_EFFORT = 2_000_000  # Statements, over all imagined runs.
 _EFFORT_OF_A_COMMAND = 20
+_COVERAGE_SETTINGS = (".coveragerc", ".coveragerc.toml", "pyproject.toml", "setup.cfg", "tox.ini")
 
 # Programs that start the rest of their command line, each with those of its options that take a value.
 _UV = (
@@ -144,7 +147,17 @@ class Follower:
         except Unreadable as error:
             self.problems[error.place] = str(error)
             return [unknown_command(words, site)]
-        return recognise(words, site) if followed is None else followed
+        return [*map(self._with_settings, recognise(words, site))] if followed is None else followed
+
+    def _with_settings(self, command: Command) -> Command:
+        if command.tool != "coverage report":
+            return command
+        texts = [command.text, *(self.repository.text(join(command.site.folder, name)) for name in _COVERAGE_SETTINGS)]
+        if any(re.search("fail.under|--rcfile", text) for text in texts):
+            return command
+        return command.leaking(
+            Leak("advisory", say("It has no `--fail-under`, so it only reports."), command.site.place, False)
+        )
 
     def _followed(self, words: Sequence[str], site: Site) -> list[Command] | None:
         program = program_of(words[0])
@@ -153,6 +166,15 @@ class Follower:
         for length in (3, 2, 1):
             if (wrapper := " ".join([program, *words[1:length]])) in _WRAPPERS:
                 return self._unwrapped(wrapper, words[length:], site)
+        if program == "find" and (start := next((n for n, word in enumerate(words, 1) if word.startswith("-exec")), 0)):
+            inner = [UNKNOWN_ARGUMENTS[0] if word == "{}" else word for word in words[start:] if word not in (";", "+")]
+            leak = Leak(
+                "unknown", say("The script handles its status in a way that only a run can settle."), site.place
+            )
+            return [command.leaking(leak) for command in self.command(inner, site)]
+        if program == "mvn" and not read_options(words[1:], "-P -f -s -T -pl").positional:
+            default = re.search(r"<defaultGoal>([^<]+)", self.repository.text(join(site.folder, "pom.xml")))
+            return recognise([*words, *(default[1].split() if default else ())], site)
         if program == "command":
             return [] if {"-v", "-V"} & set(words[1:2]) else self.command(words[1:], site)
         if program == "python" or (program == "coverage" and "run" in words[1:2]):
@@ -206,6 +228,8 @@ class Follower:
         )
         if options.has("--test"):
             return [Command(tuple(words), site, "tests", "node --test", tuple(options.rest))]
+        if options.has("-v"):
+            return recognise(["node", "--version"], site)
         if options.has("--run"):
             return self.command(["npm", "run", *options.rest], site)
         if options.has("-e", "-p", "--eval", "--print"):

@@ -39,7 +39,7 @@ PROVIDER = "GitLab CI"
 _GLOBAL = ("image", "services", "before_script", "after_script", "cache")
 _NOT_JOBS = (*_GLOBAL, "stages", "variables", "include", "default", "workflow", "spec")
 _MOST_FILES, _MOST_LEGS = 150, 200
-_SHELL = Shell(errexit=True, pipefail=True)
+_SHELL = Shell(errexit=True, pipefail=True, lasts=True)
 
 
 def read(repository: Repository, path: str) -> Pipeline:
@@ -260,13 +260,14 @@ def _tolerance(settings: dict[str, Any], automatic: list[dict[str, Any]], place:
             say("`{key}` lets the pipeline pass without it.", key="allow_failure"),
             place_of(tolerant[0], place),
         )
-    if tolerant or not is_whole:
-        return Leak(
-            "unknown",
-            say("Only a run can tell what `{key}` does to its failure.", key="allow_failure"),
-            place_of(tolerant, place),
-        )
-    return None
+    if tolerant:
+        return Leak("unknown", say("Some of its rules allow it to fail."), place_of(tolerant, place))
+    is_settled = is_whole or "allow_failure" in settings
+    return (
+        None
+        if is_settled
+        else Leak("unknown", say("It extends a job that is not here, which may allow it to fail."), place)
+    )
 
 
 def _legs(matrix: Any) -> list[dict[str, str]]:

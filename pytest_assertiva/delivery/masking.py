@@ -13,29 +13,22 @@ _GATES = (*CHECKS, "build", "package", "health")
 
 
 def masked_statuses(inventory: Inventory) -> Iterator[Verdict]:
-    gates = [gate for gate in inventory.in_ci if gate.command.kind in _GATES]
-    binding = {key for gate in gates if gate.command.status != "advisory" for key in _identities(gate)}
     # Where a job goes on to look at what changed, pre-commit is there to rewrite files.
-    rewriting = {
-        gate.job
-        for gate in inventory.in_ci
-        if gate.command.tool.startswith("git ") or "commit" in gate.command.words[1:2]
-    }
+    rewriting = {gate.job for gate in inventory.in_ci if gate.command.words[0] == "git"}
+    gates = [gate for gate in inventory.in_ci if gate.command.kind in _GATES]
     gates = [gate for gate in gates if not (gate.job in rewriting and gate.command.site.place.path == CONFIG)]
+    binding = [gate for gate in gates if gate.command.status != "advisory"]
+    anywhere = {key for gate in binding for key in _identities(gate)}
+    on_changes = {key for gate in binding if gate.job.triggers for key in _identities(gate)}
+    has_tests = inventory.blind_spots or any(gate.command.kind == "tests" for gate in binding)
     by_mask: dict[Place, list[Gate]] = {}
     for gate in gates:
         leak = gate.command.leak
-        # A step that runs only after a failure is there to explain it.
-        is_diagnostic = (
-            re.search(r"(?<![!\w])(failure|failed)\(\)", gate.step.condition) and "||" not in gate.step.condition
-        )
-        if (
-            leak
-            and leak.status == "advisory"
-            and leak.is_mask
-            and not is_diagnostic
-            and binding.isdisjoint(_identities(gate))
-        ):
+        if leak is None or leak.status != "advisory" or _explains_a_failure(gate.step.condition):
+            continue
+        # A job that is started by hand hides nothing, unless the only tests are there.
+        is_mask = leak.is_mask or (gate.command.kind == "tests" and not has_tests)
+        if is_mask and (on_changes if gate.job.triggers else anywhere).isdisjoint(_identities(gate)):
             by_mask.setdefault(leak.place, []).append(gate)
     for place, masked in by_mask.items():
         gate = min(masked, key=lambda gate: (gate.command.guessed, _GATES.index(gate.command.kind)))
@@ -47,6 +40,10 @@ def masked_statuses(inventory: Inventory) -> Iterator[Verdict]:
             fix = say("Let its status fail the job, or waive this with the reason why it only advises.")
             reason = command.leak.reason if command.leak else ""
             yield gap("masked-status", place, f"{message} {reason}", fix, "inferred" if command.guessed else "declared")
+
+
+def _explains_a_failure(condition: str) -> bool:
+    return bool(re.search(r"(?<![!\w])(failure|failed)\(\)", condition)) and "||" not in condition
 
 
 def _identities(gate: Gate) -> list[object]:

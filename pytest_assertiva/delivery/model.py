@@ -115,6 +115,8 @@ class Shell:
     posix: bool = True
     errexit: bool = False
     pipefail: bool = False
+    lasts: bool = False
+    """Later steps see its variables."""
 
     @classmethod
     def of(cls, command_line: str) -> Self:

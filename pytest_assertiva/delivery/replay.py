@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_assertiva.delivery.follow import Follower
-from pytest_assertiva.delivery.inventory import Gate, Inventory
-from pytest_assertiva.delivery.model import RELEASES, Command, Shell, Site, is_unknown
+from pytest_assertiva.delivery.inventory import Inventory, step_id
+from pytest_assertiva.delivery.model import RELEASES, Command, Shell, Site, Step, is_unknown
 from pytest_assertiva.delivery.repository import TOP, Repository, join
 from pytest_assertiva.delivery.shell_run import UNREAD, WRITES
 from pytest_assertiva.delivery.tools import is_harmless, recognise
@@ -34,25 +34,23 @@ _TAKE_NAMES = ("pip", "grep", "egrep", "which", "type", "cat", "ls", "apt-get", 
 @dataclass(frozen=True, slots=True)
 class Check:
     id: str
-    gate: Gate
+    step: Step
     script: str
     by_consent: bool
 
 
 def authorize(inventory: Inventory, wanted: str, allowed: Sequence[str]) -> Check:
     """Raises `Refusal` unless everything that the step can start may be run."""
-    gates = [gate for gate in inventory.gates if gate.id == wanted.strip()]
-    if not gates:
+    jobs = ((pipeline, job) for pipeline in inventory.pipelines for job in pipeline.jobs)
+    steps = [(step, pipeline) for pipeline, job in jobs for step in job.steps if step_id(pipeline, job, step) == wanted]
+    if not steps:
         known = list(dict.fromkeys(gate.id for gate in inventory.gates if gate.command.kind != "setup"))
         hint = suggest(wanted, known) if known else "No CI step, hook or task was found."
         raise Refusal(f"--run-check: there is no step {wanted!r}. {hint}")
-    gate = min(gates, key=lambda gate: (not gate.step.shell.posix, is_unknown(gate.step.script)))
-    step = gate.step
-    script = step.script or (step.action if gate.pipeline.is_local else "")
-    commands = [
-        *(other.command for other in gates),
-        *everything_in(inventory.repository, script, step.site, step.shell),
-    ]
+    # Of a matrix, the first combination that can run here.
+    step, pipeline = min(steps, key=lambda pair: (not pair[0].shell.posix, is_unknown(pair[0].script)))
+    script = step.script or (step.action if pipeline.is_local else "")
+    commands = [*step.commands, *everything_in(inventory.repository, script, step.site, step.shell)]
     refuse_releases(commands, wanted)
     if not script or not step.shell.posix:
         raise Refusal(f"{wanted} is an action, or a script for another shell. Only POSIX shell steps can be replayed.")
@@ -73,7 +71,7 @@ def authorize(inventory: Inventory, wanted: str, allowed: Sequence[str]) -> Chec
             f"{wanted} runs commands that are not known to be mere checks, so nothing was run. "
             f"If you want them run, add this to {consent_file(root)}:\n\n{entry}"
         )
-    return Check(gate.id, gate, script, bool(needed))
+    return Check(wanted, step, script, bool(needed))
 
 
 def _quoted(text: str) -> str:
@@ -110,7 +108,7 @@ def needs_consent(command: Command) -> bool:
 
 def execute(check: Check, lab: Lab) -> tuple[Section, str | None]:
     """The result, and why there is none if so. Earlier steps of the job are not run."""
-    step, copy = check.gate.step, lab.copy()
+    step, copy = check.step, lab.copy()
     folder = copy.root / step.site.folder
     known = {
         name: relocated(value, Path(TOP), copy.root)
@@ -167,5 +165,7 @@ def _with_the_projects_tools(environment: dict[str, str], lab: Lab, copy: Path) 
     variables = interpreter.activated(environment)
     paths = [relocated(path, lab.root, copy) for path in interpreter.import_paths(lab.root, lab.root)]
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*paths, variables.get("PYTHONPATH")]))
+    # The copy's .venv is a link to the user's, which `uv run` would otherwise change.
+    variables |= {"UV_NO_SYNC": "1"} if (copy / ".venv").exists() else {}
     variables["PATH"] = os.pathsep.join([variables["PATH"], str(copy / "node_modules" / ".bin")])
     return variables

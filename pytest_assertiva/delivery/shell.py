@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 
 from pytest_assertiva.delivery.model import Leak, Shell, Site
 from pytest_assertiva.delivery.repository import Repository
-from pytest_assertiva.delivery.shell_run import UNREAD, Call, Key, Script, ShellRun, State
+from pytest_assertiva.delivery.shell_run import UNREAD, Key, ShellRun
+from pytest_assertiva.delivery.shell_state import Call, Script, State
 from pytest_assertiva.delivery.shell_words import parse_shell
 from pytest_assertiva.wording import say
 
 _MOST_PATHS = 300
+_SAME = {"PIPESTATUS": ""}
 _ONLY_SHOW = frozenset({"cat", "tail", "head", "ls", "sleep"})
 
 
@@ -80,6 +82,7 @@ class Reading:
         reacts = any(
             words[0] not in _ONLY_SHOW and words != key[2] for _, _, words in failed.calls.keys() - passed.calls.keys()
         )
+        reacts |= self.shell.lasts and failed.state.variables | _SAME != passed.state.variables | _SAME
         if reacts or not self._is_whole or any(status or run.is_unsure for run, status in paths):
             return unsure
         reasons = {

@@ -4,12 +4,13 @@ import contextlib
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Literal
 
-from pytest_assertiva.delivery.model import Place, Shell, Site, is_unknown, unknown
-from pytest_assertiva.delivery.repository import TOP, Repository, join
+from pytest_assertiva.delivery.model import Place, Site, is_unknown, unknown
+from pytest_assertiva.delivery.repository import TOP, Repository
+from pytest_assertiva.delivery.shell_state import Call, Script, State
 from pytest_assertiva.delivery.shell_words import BREAK, Expander, holds, parse_shell
 from pytest_assertiva.source.parsers import text_of, walk
 
@@ -25,31 +26,6 @@ UNREAD = "(unread)"
 _PREDICATES = frozenset({"grep", "egrep", "diff", "cmp", "jq", "read", "test", "wait"})
 _RERUNS = frozenset({"--lf", "--last-failed", "--onlyFailures", "--rerun-failed", "--only-failures"})
 _MOST_TURNS, _DEEPEST = 50, 20
-
-
-@dataclass(frozen=True, slots=True)
-class Script:
-    tree: "Node"
-    place: Place
-    name: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    words: tuple[str, ...]
-    site: Site
-
-
-@dataclass(slots=True)
-class State:
-    folder: str
-    variables: dict[str, str]
-    errexit: bool
-    pipefail: bool
-    functions: dict[str, Script] = field(default_factory=dict)
-
-    def copy(self) -> "State":
-        return replace(self, variables=dict(self.variables), functions=dict(self.functions))
 
 
 class _Leave(Exception):
@@ -82,7 +58,6 @@ class ShellRun:
         self._expand = Expander(self._variable, self._substitution)
         self._status, self._tested, self._depth = 0, 0, 0
         self._traps: list[Script] = []
-        self._folders: list[str] = []
 
     def run(self, script: Script, arguments: Sequence[str]) -> int:
         self._script, self._arguments = script, list(arguments)
@@ -155,30 +130,28 @@ class ShellRun:
     def _subshell(self, node: "Node") -> int:
         return self._checked(self._apart(node, whole=False))
 
-    def _list(self, node: "Node", piped_into: Sequence["Node"] = ()) -> int:
+    def _list(self, node: "Node", piped_into: Sequence["Node"] = (), redirected: "Node | None" = None) -> int:
+        """The grammar gives a whole list the redirection, and then the pipe, that belong to its last command."""
         left, sign, *_, right = (child for child in node.children if child.type != "comment")
         with self._testing():
             status = self._do(left)
         if (sign.type == "&&") == bool(status):
             return status
         self._absorb("or", status)
+        self._redirections(redirected or node)
         return self._pipe([right, *piped_into]) if piped_into else self._do(right)
 
     def _pipeline(self, node: "Node") -> int:
         return self._pipe([child for child in node.named_children if child.type != "comment"])
 
     def _pipe(self, parts: list["Node"]) -> int:
-        # The grammar takes all that comes before a redirection as its subject, so `a && b 2>&1 | c` needs regrouping.
         first = parts[0].child_by_field_name("body") if parts[0].type == "redirected_statement" else parts[0]
-        if first and first.type in ("list", "pipeline", "negated_command"):
-            self._redirections(parts[0])
-            if first.type == "negated_command":
-                return self._negated_command(first, parts[1:])
-            return (
-                self._list(first, parts[1:])
-                if first.type == "list"
-                else self._pipe([*first.named_children, *parts[1:]])
-            )
+        if first and first.type == "list":
+            return self._list(first, parts[1:], parts[0])
+        if first and first.type == "negated_command":
+            return self._negated_command(first, parts[1:])
+        if first and first.type == "pipeline":
+            return self._pipe([*first.named_children, *parts[1:]])
         statuses = [self._apart(part) for part in parts]
         self.state.variables["PIPESTATUS"] = BREAK.join(map(str, statuses))
         status = next(filter(None, reversed(statuses)), 0) if self.state.pipefail else statuses[-1]
@@ -192,8 +165,10 @@ class ShellRun:
         return int(not status)
 
     def _redirected_statement(self, node: "Node") -> int:
-        self._redirections(node)
         body = node.child_by_field_name("body")
+        if body and body.type == "list":
+            return self._list(body, redirected=node)
+        self._redirections(node)
         return self._do(body) if body else 0
 
     def _redirections(self, node: "Node") -> None:
@@ -381,11 +356,12 @@ class ShellRun:
             case ["test", *rest]:
                 return self._test(node, rest)
             case ["set", *rest]:
-                self._set(rest)
+                self.state.set_options(rest[: rest.index("--") if "--" in rest else None])
+                self._arguments = rest[rest.index("--") + 1 :] if "--" in rest else self._arguments
             case ["shift", *rest]:
                 self._arguments = self._arguments[int(rest[0]) if rest and rest[0].isdecimal() else 1 :]
             case ["cd" | "pushd" | "popd" as how, *rest]:
-                self._move(how, next((word for word in rest if word == "-" or word[:1] != "-"), "~"))
+                self.state.move(how, next((word for word in rest if word == "-" or word[:1] != "-"), "~"))
             case ["pwd", *_]:
                 self._printed = posixpath.join(TOP, self.state.folder)
             case ["dirname", *_, path] if not is_unknown(path):
@@ -397,27 +373,11 @@ class ShellRun:
             case ["trap", action, *signals]:
                 self._traps.append(self._parsed(action.strip("-"), self._key(node)[0]))
                 self.is_unsure |= "ERR" in signals
+            case ["echo", message] if re.match(r"##vso\[task\.(complete|setvariable)|::set-output", message):
+                self._note(node, [WRITES, "GITHUB_OUTPUT", message])
             case _:
                 return 0 if words[0] in ("true", ":", "echo", "printf") else None
         return 0
-
-    def _set(self, words: list[str]) -> None:
-        for index, word in enumerate(words):
-            if word == "--":
-                self._arguments = words[index + 1 :]
-                break
-            named = "".join(words[index + 1 : index + 2]) if word.endswith("o") else ""
-            if word[:1] in ("-", "+") and ("e" in word or named == "errexit"):
-                self.state.errexit = word[0] == "-"
-            if word[:1] in ("-", "+") and named == "pipefail":
-                self.state.pipefail = word[0] == "-"
-
-    def _move(self, how: str, target: str) -> None:
-        if how == "popd" or target == "-":
-            self.state.folder = self._folders.pop() if self._folders else unknown("folder")
-        else:
-            self._folders.append(self.state.folder)
-            self.state.folder = join(self.state.folder, target)
 
     def _parsed(self, text: str, place: Place) -> Script:
         script = Script(parse_shell(text), place, posixpath.join(TOP, place.path))
@@ -440,7 +400,3 @@ class ShellRun:
             return leaving.status
         finally:
             self._script, self._arguments, self._depth = outer
-
-
-def start_of(site: Site, shell: Shell) -> State:
-    return State(site.folder, dict(site.variables), shell.errexit, shell.pipefail)

@@ -144,8 +144,6 @@ def _refined(command: Command) -> Command:
             return command.leaking(
                 Leak("advisory", say("Without `--fail`, curl succeeds on an HTTP error."), place, False)
             )
-    if tool == "find" and {"-exec", "-execdir"} & set(arguments):
-        return replace(command, kind="unknown")
     if tool == "git diff" and {"--exit-code", "--check"} & set(arguments):
         return replace(command, kind="lint")
     if command.kind == "format" and not any(word in _FORMAT_CHECKS for word in arguments):
@@ -192,7 +190,7 @@ def _guessed(command: Command) -> Command:
     if is_unknown(command.words[0]):
         return command
     if re.fullmatch(
-        r"(Get|Set|New|Write|Remove|Copy|Move|Add|Out|Select|Test|Join|Expand|Compress)-[A-Z]\w+", command.tool
+        r"(Get|Set|New|Write|Remove|Copy|Move|Add|Out|Select|Test|Join|Expand|Compress|Import)-[A-Z]\w+", command.tool
     ):
         return replace(command, kind="setup")
     first = next((word for word in command.arguments[:1] if re.fullmatch(r"[a-z][\w:-]*", word)), "")

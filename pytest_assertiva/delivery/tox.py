@@ -92,8 +92,7 @@ def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Comma
         return None
     commands: dict[object, Command] = {}
     for env in _chosen(config, options, site):
-        # `py` with a version that is not known yet still runs the common commands.
-        if is_unknown(env) and not re.match(r"py(py)?\W", env):
+        if is_unknown(env):
             return [*commands.values(), unknown_command(words, site)]
         for command in run_env(follower, config, env, options.rest, site):
             known = commands.get(
@@ -110,7 +109,7 @@ def _chosen(config: Config, options: Options, site: Site) -> list[str]:
         *(env for name in config.sections if name.startswith("testenv:") for env in config.names(name[8:])),
     ]
     if named := config.names(",".join(options.values("-e")) or site.variables.get("TOXENV")):
-        return defined if "ALL" in named else named
+        return defined if "ALL" in named else [env for name in named for env in _candidates(name, defined)]
     if wanted := [*options.values("-m", "-f"), *(options.positional[1:] if options.has("-m", "-f") else ())]:
         if options.has("-m"):
             labels = _table_of(config.core.get("labels"), "=")
@@ -120,11 +119,19 @@ def _chosen(config: Config, options: Options, site: Site) -> list[str]:
     mapped = _table_of(config.sections.get("gh", {}).get("python"), "=") or _table_of(
         config.sections.get("gh-actions", {}).get("python"), ":"
     )
-    if "GITHUB_ACTIONS" in site.variables and (
-        factors := [f for version in site.pythons for f in config.names(mapped.get(version))]
-    ):
+    if "GITHUB_ACTIONS" in site.variables and mapped and site.pythons and not is_unknown("".join(site.pythons)):
+        keys = ([version, version.rpartition(".")[0]] for version in site.pythons)
+        factors = [name for forms in keys for name in config.names(next(filter(None, map(mapped.get, forms)), "py"))]
         return [*(env for env in config.listed if set(env.split("-")) & set(factors)), *factors]
     return config.listed
+
+
+def _candidates(name: str, defined: list[str]) -> list[str]:
+    """For a name that only CI completes, as in `py$VERSION-django`, every environment that it may become."""
+    pieces = re.split(unknown("x").replace("x", ".*?"), name)
+    if len(pieces) == 1 or not any(pieces):
+        return [name]
+    return [*filter(re.compile(".*".join(map(re.escape, pieces))).fullmatch, defined)] or ["".join(pieces).strip("-")]
 
 
 def _table_of(value: Any, sign: str) -> dict[str, Any]:

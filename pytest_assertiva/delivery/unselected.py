@@ -55,7 +55,7 @@ _RUNNERS = {
         "jest vitest mocha ava tap tape jasmine karma uvu playwright cypress wdio testcafe web-test-runner "
         "wtr cucumber-js qunit borp bun deno ng react-scripts craco vue-cli-service node"
     ),
-    "go": "go gotestsum ginkgo",
+    "go": "go richgo gotestsum ginkgo",
     "rust": "cargo cross",
     "ruby": "rspec rails",
     "php": "phpunit pest artisan",

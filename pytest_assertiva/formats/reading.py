@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pluggy
 
-from pytest_assertiva import hooks
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.formats import allure, axe, coverage, ctrf, junit, pact, pit, python_mutants, stryker, trx
 from pytest_assertiva.formats.documents import Document, Malformed
 from pytest_assertiva.formats.imported import Imported, Kind, combine
+from pytest_assertiva.plugins import installed_plugins
 
 FLAGS: dict[Kind, str] = {
     "tests": "--test-results",
@@ -39,12 +39,7 @@ class Unreadable(Refusal):
 
 @functools.cache
 def _importers() -> pluggy.PluginManager:
-    manager = pluggy.PluginManager("pytest")
-    manager.add_hookspecs(hooks)
-    for module in (allure, axe, pact, python_mutants, coverage, stryker, pit, ctrf, trx, junit):
-        manager.register(module)
-    manager.load_setuptools_entrypoints("assertiva")
-    return manager
+    return installed_plugins(allure, axe, pact, python_mutants, coverage, stryker, pit, ctrf, trx, junit)
 
 
 def read(source: str | Path, kind: Kind) -> Imported:

@@ -6,8 +6,7 @@ import importlib
 import pluggy
 
 from assertiva_shims.contract import Runner
-from pytest_assertiva import hooks
-from pytest_assertiva.errors import Refusal
+from pytest_assertiva.plugins import installed_plugins
 
 # Each is `module:Class` in this package. The order settles which exclusive runner a folder gets.
 _BUILT_IN = (
@@ -39,15 +38,7 @@ class _BuiltIn:
 
 @functools.cache
 def plugins() -> pluggy.PluginManager:
-    """The packages with an `assertiva` entry point. Nothing is loaded from the audited project."""
-    manager = pluggy.PluginManager("pytest")
-    manager.add_hookspecs(hooks)
-    manager.register(_BuiltIn())
-    try:
-        manager.load_setuptools_entrypoints("assertiva")
-    except Exception as error:
-        raise Refusal(f"An Assertiva plugin cannot be loaded: {error!r}. Mend or uninstall it.") from None
-    return manager
+    return installed_plugins(_BuiltIn())
 
 
 @functools.cache
