@@ -91,7 +91,8 @@ def _open(tab: Tab) -> None:
     is_empty = is_blank(first.view) or not first.view.usable
     if (blocked := network.lacks("script")) and is_empty:
         raise Unanswered(
-            f"{site.entry} has nothing to use without {blocked[0]}, which was blocked. Allow it with --allow-origin, or keep a copy beside the page."
+            f"{site.entry} has nothing to use without {blocked[0]}, which was blocked. "
+            "Allow it with --allow-origin, or keep a copy beside the page."
         )
     missing = [place for place, kind in network.missing.items() if kind == "script"]
     bare = any("Failed to resolve module specifier" in error.message for error in first.errors)

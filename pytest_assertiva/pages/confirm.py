@@ -28,13 +28,12 @@ class Confirmer:
         self._tab, self._deadline = tab, deadline
 
     def confirm_all(self, suspicions: list[Suspicion], found: list[Confirmed]) -> int:
-        """Adds to `found`, and says how many did not come back. Steps that show one bug to two rules are one finding."""
+        """Adds to `found`, and says how many did not come back."""
         dropped = 0
         for suspicion in suspicions:
             for witness in suspicion.witnesses:
-                if confirmed := self._witness(
-                    suspicion.rule, suspicion.doubt.subject, self._shrink(suspicion, witness)
-                ):
+                steps = self._shrink(suspicion, witness)
+                if confirmed := self._witness(suspicion.rule, suspicion.doubt.subject, steps):
                     found += [] if any(_is_echo(confirmed, earlier) for earlier in found) else [confirmed]
                     break
             else:

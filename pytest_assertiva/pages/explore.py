@@ -114,10 +114,9 @@ class Explorer:
         self._attempt(None if goes_on else seen.path, steps)
 
     def _is_like(self, seen: Seen) -> bool:
-        return (
-            seen.view is not None
-            and (self._tab.view.text, self._tab.view.settings) == (seen.view.text, seen.view.settings)
-            and seen.control.kind != "canvas"
+        return seen.view is not None and (self._tab.view.text, self._tab.view.settings) == (
+            seen.view.text,
+            seen.view.settings,
         )
 
     def _attempt(self, path: list[Step] | None, steps: Callable[[], Iterable[Step]]) -> None:
@@ -191,6 +190,7 @@ class Explorer:
         changes_rows = control.item or moment.sent or control.verb in ("sweep", "empty")
         wanted: dict[Probe, object] = {
             probes.abandon: opens and moment.step.act in ("click", "dblclick"),
+            probes.save_edit: moment.verb == "edit",
             probes.decline: moment.asked,
             probes.look_again: moment.pressed and moment.silent and control.verb,
             probes.keep: moment.view.stored != moment.before.stored or (self._saves and changes_rows),
@@ -225,7 +225,11 @@ class Explorer:
     def _wander(self) -> None:
         """Bugs that need two features at once. Each step goes for the pair of controls that has met least."""
         live = sum(seen.reacted for seen in self.seen.values())
-        twins = sum(2 * sum(c.family == name for c in seen.view.usable) for name, seen in self.seen.items() if seen.reacted and seen.view)
+        twins = sum(
+            2 * sum(c.family == name for c in seen.view.usable)
+            for name, seen in self.seen.items()
+            if seen.reacted and seen.view
+        )
         end = self._tab.steps_taken + min(_STEPS_A_FAMILY * live, 6 * live * live) + min(twins, _WALK_LENGTH)
         while self._tab.steps_taken < end and self._has_steps(1):
             before = self._tab.steps_taken

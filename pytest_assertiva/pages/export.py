@@ -13,7 +13,12 @@ if TYPE_CHECKING:
     from playwright.async_api import Locator, Page
 
 _STROKES = ((0.2, 0.25, 0.45, 0.4), (0.6, 0.7, 0.85, 0.55), (0.25, 0.8, 0.45, 0.6))
-_STATE = "element => [element.outerHTML, element.checked, ...[element, ...element.querySelectorAll('canvas')].map(canvas => canvas.toDataURL?.())]"
+_STATE = (
+    "element => [element.outerHTML, ...[element, ...element.querySelectorAll('canvas, input')]"
+    ".map(part => part.toDataURL?.() ?? part.checked)]"
+)
+_IS_ON = "control => String(control.ariaChecked ?? control.ariaPressed ?? control.ariaExpanded ?? control.checked)"
+_CONTENT = "element => element.value ?? element.innerText"
 _FOLDER = """
 @pytest.fixture
 def address():
@@ -109,11 +114,12 @@ def _assertion(expect: Expect) -> list[str]:
         case "text":
             return [f"expect({place}.filter(has_text={value})).not_to_have_count(0)"]
         case "no-text":
-            return [
-                f"assert not [text for text in {place}.filter(visible=True).all_inner_texts() if {value} in ' '.join(text.split())]"
-            ]
+            texts = f"texts = {place}.filter(visible=True).all_inner_texts()"
+            return [texts, f'assert not any({value} in " ".join(text.split()) for text in texts)']
         case "value":
             return [f'assert {place}.evaluate("field => field.selectedOptions?.[0].label ?? field.value") == {value}']
+        case "state":
+            return [f"assert {place}.evaluate({_literal(_IS_ON)}) == {value}"]
         case "attribute":
             name, _, wanted = expect.value.partition("=")
             return [f"expect({place}).to_have_attribute({_literal(name)}, {_literal(wanted)})"]
@@ -126,7 +132,7 @@ def _assertion(expect: Expect) -> list[str]:
         case "change" | "no-change":
             return [f"assert {place}.evaluate({_literal(_STATE)}) {'!=' if expect.kind == 'change' else '=='} before"]
         case "same":
-            return [f"assert {place}.inner_text() == before"]
+            return [f"assert {place}.evaluate({_literal(_CONTENT)}) == before"]
         case "pages":
             return [f"assert rows + {place}.count() == {expect.value}"]
 
@@ -141,7 +147,7 @@ def test_body(trace: Trace, locators: list[str], expect: Expect) -> list[str]:
         lines.append("rows = 0")
     for number, (moment, target) in enumerate(moments, 1):
         action = _action(moment, target)
-        if expect.kind.endswith("change") and number == len(moments):
+        if expect.kind.endswith("change") and number == (1 if expect.value == "all" else len(moments)):
             lines.append(f"before = {place}.evaluate({_literal(_STATE)})")
         if expect.kind == "pages" and all(later.verb == "next" for later, _ in moments[number - 1 :]):
             count = f"rows += {place}.count()"
@@ -158,7 +164,7 @@ def test_body(trace: Trace, locators: list[str], expect: Expect) -> list[str]:
             action = [f"if {target}.is_visible() and {target}.is_enabled():", *(f"    {line}" for line in action)]
         lines += action
         if expect.kind == "same" and str(number) == expect.value:
-            lines.append(f"before = {place}.inner_text()")
+            lines.append(f"before = {place}.evaluate({_literal(_CONTENT)})")
     return [*lines, *_assertion(expect)]
 
 

@@ -8,7 +8,7 @@ _CURRENCY = r"R\$|[$€£¥₹]|USD|EUR|GBP|BRL|CHF"
 _NUMBER = re.compile(
     rf"(?P<sign>(?<![\w)%])[-−–](?=\S))?(?P<before>(?:{_CURRENCY})\s?)?(?P<late_sign>(?<=[^\w\s])[-−])?"
     r"(?P<digits>\d{1,3}(?:[,.\u202f]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)?)"
-    rf"(?P<after>\s?(?:{_CURRENCY})(?!\s?\d))?"
+    rf"(?P<after>\s?(?:{_CURRENCY})(?!\s?[-−]?\d))?"
 )
 
 

@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from pytest_assertiva.pages import samples
-from pytest_assertiva.pages.rules.access import KEYBOARD_ROLES
-from pytest_assertiva.pages.rules.base import new_controls
-from pytest_assertiva.pages.rules.basics import keys_told
+from pytest_assertiva.pages.rules.access import promises_keyboard
+from pytest_assertiva.pages.rules.base import grown_lists, new_controls
 from pytest_assertiva.pages.rules.returns import opposite_of
+from pytest_assertiva.pages.rules.silence import keys_told
 from pytest_assertiva.pages.steps import Step, Trace
 from pytest_assertiva.pages.view import Control, Form, View
 from pytest_assertiva.pages.words import LETTERS
@@ -118,19 +118,27 @@ def follow_through(trace: Trace, control: Control) -> Steps:
         yield from map(click, trace[-1].view.with_verb("redo")[:1])
     elif done.step.act == "stroke":
         yield Step("stroke", control.key, str(len(trace) % 3))
-    elif done.step.act != "click":
+    elif done.step.act != "click" and not done.sent:
         return
     elif not done.unchanged and (opposite := opposite_of(done.view, control)):
         yield click(opposite)
         if control.verb in ("more", "less"):
             yield from (click(control), click(control))
-    elif again and again.usable:
+        elif done.sent:
+            yield from use(trace, trace[-1].view.by_key.get(control.key, control))
+    elif removers := [
+        c
+        for c in done.view.with_verb("remove")
+        if c.listing in grown_lists(done) and c.item not in done.before.labels(c.listing)
+    ]:
+        yield click(removers[0])
+    elif again and again.usable and done.pressed:
         yield click(again)
 
 
 def keep(trace: Trace, control: Control) -> Steps:
     yield from use(trace, control)
-    if trace[-1].view.stored != "[{},{}]" and not trace[-1].unchanged:
+    if trace[-1].view.stores and not trace[-1].unchanged:
         yield Step("reload")
         if trace[-2].sent:
             yield Step("reload")
@@ -157,6 +165,39 @@ def abandon(trace: Trace, control: Control) -> Steps:
         for field in [other for other in opened if other.is_typed][:2]:
             yield from _set(trace, field)
         yield click(cancel) if cancel and way == "click" else Step("press", "", "Escape")
+
+
+def save_edit(trace: Trace, control: Control) -> Steps:
+    yield click(control)
+    for field in [other for other in new_controls(trace[-1]) if other.is_typed][:1]:
+        yield from _set(trace, field)
+        if form := trace[-1].view.form_of(trace[-1].view.by_key.get(field.key, field)):
+            yield from _send(trace, form)
+            yield from [Step("reload")] if trace[-1].view.stores else []
+
+
+def send_by_enter(trace: Trace, control: Control) -> Steps:
+    if form := trace[-1].view.form_of(control):
+        yield from _fill_in(trace, form)
+        yield from (Step("press", field.key, "Enter") for field in [f for f in form.fields if f.kind == "field"][:1])
+
+
+def enter_again(trace: Trace, control: Control) -> Steps:
+    """Uses a control between two entries of the same number."""
+    for field in _numeric_fields(trace[-1].view, control)[:1]:
+        yield from _set(trace, field)
+        entry = trace[-1].step
+        yield from use(trace, control) if not control.is_input else _set(trace, control)
+        yield from _leave(trace)
+        yield entry
+
+
+def _numeric_fields(view: View, besides: Control) -> list[Control]:
+    return [
+        field
+        for field in view.usable
+        if field.kind == "field" and samples.wants_number(field) and field.key != besides.key
+    ]
 
 
 def decline(trace: Trace, control: Control) -> Steps:
@@ -199,14 +240,16 @@ def every_option(trace: Trace, control: Control) -> Steps:
 
 def odd_values(trace: Trace, control: Control) -> Steps:
     """Empty, long and marked-up text, and numbers at their limits, each sent with an otherwise good form."""
+    # Sending may lead away from the field, so first each value is only typed.
+    for value in samples.unusual(control) if samples.wants_number(control) else ():
+        yield Step("fill", control.key, value)
     for value in samples.unusual(control):
         form = trace[-1].view.form_of(trace[-1].view.by_key.get(control.key, control))
-        if form is None:
+        if form is None or not (form.button or control.is_typed):
             return
         yield from _fill_in(trace, Form(form.button, [field for field in form.fields if field.key != control.key]))
         yield Step("fill", control.key, value)
-        if form.button or control.is_typed:
-            yield from _send(trace, Form(form.button, [control]))
+        yield from _send(trace, Form(form.button, [control]))
 
 
 def refusals(trace: Trace, control: Control) -> Steps:
@@ -214,6 +257,10 @@ def refusals(trace: Trace, control: Control) -> Steps:
     form = trace[-1].view.form_of(control)
     if form is None:
         return
+    if control is form.fields[0] and len(form.fields) > 1 and not control.value:
+        yield from _send(trace, form)
+        yield from _set(trace, control)
+        yield from _send(trace, form)
     for value in samples.forbidden(control) or [""]:
         yield from _fill_in(trace, Form(form.button, [field for field in form.fields if field.key != control.key]))
         if control.kind == "field":
@@ -245,7 +292,14 @@ def come_back(trace: Trace, control: Control) -> Steps:
             click(was) if was.on is not None else Step("choose" if was.kind == "select" else "fill", was.key, was.value)
         )
         yield from _leave(trace)
-    yield from map(click, trace[-1].view.with_verb("reset")[:1])
+    for reset in trace[-1].view.with_verb("reset")[:1]:
+        for other in near[:1]:
+            yield from _set(trace, other)
+        yield click(reset)
+
+
+def two_strokes(trace: Trace, control: Control) -> Steps:
+    yield from (Step("stroke", control.key, place) for place in "01")
 
 
 def _leave(trace: Trace) -> Steps:
@@ -291,7 +345,7 @@ def told_keys(trace: Trace) -> Steps:
 
 
 # Their rules compare with the clean page.
-FROM_THE_START: tuple[Probe, ...] = (start_over, come_back)
+FROM_THE_START: tuple[Probe, ...] = (start_over, come_back, two_strokes)
 
 
 def probes_for(control: Control, view: View) -> list[Probe]:
@@ -300,7 +354,13 @@ def probes_for(control: Control, view: View) -> list[Probe]:
     is_sent = form is not None and (form.button is not None or control.is_typed)
     wanted: dict[Probe, object] = {
         run_out: control.verb in ("next", "back", "less", "more"),
-        by_keyboard: not control.native and control.role in KEYBOARD_ROLES,
+        by_keyboard: promises_keyboard(control, view),
+        send_by_enter: control.submits and form is not None,
+        enter_again: control.kind != "field"
+        and not control.item
+        and not (form and form.button)
+        and _numeric_fields(view, control),
+        two_strokes: control.kind == "canvas" and control.listens,
         every_option: control.kind == "select",
         search: control.is_search,
         odd_values: control.kind == "field",

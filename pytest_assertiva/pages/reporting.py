@@ -262,7 +262,8 @@ def _gaps(outcome: Outcome) -> list[str]:
     for url in outcome.tab.network.lacks("script")[:1]:
         gaps.append(
             say(
-                "The script {url} was blocked, so errors and dead controls were not judged. Allow it with `--allow-origin`.",
+                "The script {url} was blocked, so errors and dead controls were not judged. "
+                "Allow it with `--allow-origin`.",
                 url=url,
             )
         )

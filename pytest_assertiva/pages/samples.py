@@ -42,6 +42,11 @@ def number_of(text: str) -> float | None:
     return None
 
 
+def word_in(text: str) -> str:
+    """One of our own words, which cannot have come from the page."""
+    return next((word for word in ORDINARY if word.lower() in text.lower()), "")
+
+
 def wants_number(field: Control) -> bool:
     if field.type in ("number", "range") or field.inputmode in ("numeric", "decimal"):
         return True

@@ -10,7 +10,8 @@ from pytest_assertiva.pages.words import quoted
 from pytest_assertiva.wording import say
 
 Act = Literal[
-    "load", "reload", "wait", "click", "dblclick", "decline", "fill", "leave", "choose", "press", "attach", "stroke", "drag"
+    "load", "reload", "wait", "click", "dblclick", "decline", "fill", "leave", "choose", "press", "attach", "stroke",
+    "drag",
 ]  # fmt: skip
 
 
@@ -45,6 +46,8 @@ class Moment:
     """It showed some text that was gone again by the end of the step."""
     scripted: bool = False
     """The document has a script."""
+    reloaded: bool = False
+    """The page loaded itself again."""
     random: bool = False
     restless: bool = False
     """The page goes on changing by itself, so comparing two views of it proves nothing."""

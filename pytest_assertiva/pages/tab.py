@@ -152,7 +152,7 @@ class Tab:
                 self.elsewhere.add(self.site.place_of(destination.partition("?")[0]))
             return outcome | {"hindered": True}, document
         both = {name: outcome[name] + landed[name] for name in ("errors", "dialogs", "effects")}
-        return landed | both | {"stirred": True}, document
+        return landed | both | {"stirred": True, "reloaded": True}, document
 
     async def _arrive(self, url: str | None) -> tuple[dict[str, Any], str]:
         from playwright.async_api import Error
@@ -168,7 +168,8 @@ class Tab:
             raise Unanswered(f"Cannot open {self.site.entry}: {cause}. Start the app, or correct the URL.") from None
         if not self.trace and response and response.status >= 400:
             raise Unanswered(
-                f"{self.site.entry} answers with status {response.status}. Correct the URL, or log in with --login-state."
+                f"{self.site.entry} answers with status {response.status}. "
+                "Correct the URL, or log in with --login-state."
             )
         return await self._observe_load()
 

@@ -38,6 +38,8 @@ class Piece:
     error: bool = False
     live: bool = False
     code: bool = False
+    field: bool = False
+    """It is the value of a field."""
     phrase: str = ""
     """Its text, with the label beside it if it is a bare number."""
 
@@ -111,7 +113,8 @@ class Control:
     readonly: bool = False
     required: bool = False
     invalid: bool = False
-    flagged: bool = False
+    beyond: bool = False
+    """Its number is outside `min` and `max`."""
     min: str = ""
     max: str = ""
     step: str = ""
@@ -149,6 +152,9 @@ class Control:
     @property
     def setting(self) -> str | bool | None:
         return self.value if self.on is None else self.on
+
+    def as_piece(self) -> Piece:
+        return Piece(self.value, self.at, self.trail, field=True, phrase=f"{self.name} {self.value}".strip())
 
     @property
     def item(self) -> str:
@@ -188,6 +194,7 @@ class View:
             entry["at"]: Listing(**entry | {"rows": [Row(**row) for row in entry["rows"]]}) for entry in data["lists"]
         }
         self.pictures: list[str] = data["pictures"]
+        self.photos = [source for source in self.pictures if source]
         self.painted: bool = data.get("painted", False)
         self.huge: bool = data.get("huge", False)
         self.theme: str = data["theme"]
@@ -200,6 +207,11 @@ class View:
             control.row = self.lists[control.listing].rows[control.index] if control.listing else None
         for index, piece in enumerate(self.pieces):
             piece.phrase = self._phrase(index)
+        # A field that cannot be typed in shows a result.
+        results = [
+            control for control in self.controls if control.kind == "field" and (control.readonly or control.disabled)
+        ]
+        self.pieces += [control.as_piece() for control in results if control.value]
 
     def _phrase(self, index: int) -> str:
         piece = self.pieces[index]
@@ -236,7 +248,11 @@ class View:
 
     @cached_property
     def settings(self) -> dict[str, str | bool | None]:
-        return {control.key: control.setting for control in self.controls if control.is_input and not control.readonly}
+        return {
+            control.key: control.setting
+            for control in self.controls
+            if control.is_input and not (control.readonly or (control.disabled and control.kind == "field"))
+        }
 
     @cached_property
     def appearance(self) -> tuple[object, ...]:
@@ -259,12 +275,16 @@ class View:
         )
 
     @property
+    def stores(self) -> bool:
+        return self.stored != "[{},{}]"
+
+    @property
     def is_paged(self) -> bool:
         return self.has_pager and bool(self.lists)
 
     @cached_property
     def has_keypad(self) -> bool:
-        """On a calculator, "+" and "−" undo nothing."""
+        """On a calculator, plus and minus undo nothing."""
         return {*"1234567890"} <= {control.name for control in self.controls}
 
     def rows(self, at: str) -> list[Row]:

@@ -18,7 +18,7 @@ _VERBS = {
     "cancel": r"(cancel|discard|keep|no|never mind|cancelar)\b",
     "undo": r"(undo|desfazer)\b",
     "redo": r"(redo|refazer)\b",
-    "reset": r"(reset|start over|restart|clear$|limpar$|reiniciar)",
+    "reset": r"(reset|start over|restart|(try|play) again|retake|clear$|limpar$|reiniciar)",
     "swap": r"[⇄⇅↔⇆]\ufe0f?$|(swap|switch units|reverse)\b",
     "up": r"[↑▲⬆]\ufe0f?$|(move\b.*\bup|up)$",
     "down": r"[↓▼⬇]\ufe0f?$|(move\b.*\bdown|down)$",
@@ -57,8 +57,9 @@ HISTORY = pattern(
 SUCCESS = pattern(r"\b(thanks?|success(ful(ly)?)?|confirmed|submitted|welcome|registered|booked|created|sent|saved)\b")
 COMPLAINT = pattern(
     r"\b(invalid|required|must|please|error|cannot|can't|not|enter an?|too (short|long|many)|at least|fix|only|"
-    r"already|unknown|failed|missing|limit|maximum|minimum)\b"
+    r"already|unknown|failed|missing|limit|maximum|minimum|choose|select an?|needs?)\b"
 )
+NEVER_FALLS = pattern(r"added|created|\bever\b|so far|all[- ]time|\bnext\b|\bid\b|#|\blaps?\b|\bround|\bgame")
 SELECT_ALL = pattern(r"\b(select|check|mark|toggle)[ -]all\b")
 
 

@@ -22,6 +22,7 @@ class Bug(NamedTuple):
 
 NAMED = "Full name=Quokka; Email=a@example.com; Next"
 SPENT = "Item=Quokka; Shop=Narwhal; Amount=3; Add expense"
+# ruff: noqa: E501
 # fmt: off
 BUGS = [
     Bug("wizard", "limit-ignored", "!input.validity.valid", "input.validity.valueMissing", "Full name=Quokka; Email=no good; Next"),
@@ -91,6 +92,13 @@ BUGS = [
     Bug("order", "wrong-move", "lines.splice(at - 1, 0,", "lines.splice(0, 0,", "Up@Oat"),
     Bug("order", "wrong-rows", "lines = lines.filter((line) => !line.packed);", "lines = lines.filter((line) => line.packed);", "Packed@Oat; Remove ticked"),
     Bug("order", "one-behind", "line.count += 1; draw();", "if (line.stale) draw(); line.stale = true; line.count += 1;", "+@Oat; +@Oat"),
+    Bug("trip", "stale-result", '$("from").value]; update(); };', '$("from").value]; };', "Distance=20; Swap; Distance=20"),
+    Bug("wizard", "enter-misfires", '<button type="button" id="back">', '<button id="back">', f"{NAMED}; press:Seats=Enter"),
+    Bug("ledger", "no-effect", "  event.preventDefault();\n", "", SPENT),
+    Bug("ledger", "remove-leaves", '$("total").textContent = "$" + shown.reduce((sum, row) => sum + row[2], 0).toFixed(2);', '$("total").textContent = (window.most = Math.max(window.most ?? 0, rows.length * 10)) + " points";', f"{SPENT}; Delete@Quokka"),
+    Bug("ledger", "search-finds-none", "row[0].toLowerCase()", "row[0].toUpperCase()", "Search=train; Search=Train; Search=coffee; Search=Coffee"),
+    Bug("board", "edit-misplaced", "columns[column][at] = name", "columns[column].push(name)", "Edit@Order seeds; New title=Quokka; Save"),
+    Bug("sketch", "never-drawn", '<canvas id="pad" width="300" height="200"></canvas>', '<canvas id="chart"></canvas><script>chart.getContext("2d")</script><canvas id="pad" hidden></canvas>', "Undo; Clear"),
     Bug("sketch", "canvas-dead", "pen.stroke();", "", "stroke:=0; stroke:=1"),
     Bug("sketch", "canvas-dead", "strokes.push([]); });", "strokes.push([]); }, { once: true });", "stroke:=0; stroke:=1"),
     Bug("sketch", "undo-fails", "strokes.pop(); draw();", "strokes.pop();", "stroke:=0; Undo"),
@@ -100,6 +108,7 @@ BUGS = [
     Bug("directory", "pages-disagree", "Math.ceil", "Math.floor", "Next"),
     Bug("directory", "aria-stale", "  other.ariaSelected = other === tab;\n", "", "Options"),
     Bug("directory", "stuck-toggle", 'ariaChecked !== "true"', "ariaChecked !== true", "Options; Weather alerts; Weather alerts"),
+    Bug("directory", "late-update", "{ page += 1; draw(); };", '{ page += 1; }; $("place").onclick = draw;', "#place; #place; Next; #place"),
     Bug("directory", "blank", "let page = 0,", "document.body.style.display = 'none';\nlet page = 0,", ""),
 ]
 # fmt: on

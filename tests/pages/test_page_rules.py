@@ -54,3 +54,7 @@ def step_for(words, view):
 def test_a_rule_objects_to_its_bug_alone(visit, bug):
     assert bug.rule in visit(bug.page(), bug.steps)
     assert visit((SITES / f"{bug.site}.html").read_text(encoding="utf-8"), bug.steps) == set()
+
+
+def test_every_rule_has_a_planted_bug():
+    assert {bug.rule for bug in BUGS} == RULES.keys()

@@ -280,7 +280,7 @@ function findControls(layout) {
       twice: listensTo(element, ["dblclick"]),
       required: field.required || ariaFlag(element, "required"),
       invalid: field.validity && field.willValidate && !field.validity.valid,
-      flagged: ariaFlag(element, "invalid"),
+      beyond: field.validity?.rangeOverflow || field.validity?.rangeUnderflow,
       form: field.form && layout.byElement.get(field.form)?.trail,
       dialog: nearest(box, (outer) => outer.element.matches("dialog, [role=dialog], [role=alertdialog]") || outer.element === veil)?.trail,
       listing: row?.list,

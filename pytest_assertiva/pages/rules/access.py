@@ -3,85 +3,87 @@
 from collections.abc import Iterator
 
 from pytest_assertiva.pages.rules.base import Doubt, Expect, last, rule, same_control
-from pytest_assertiva.pages.steps import Trace
-from pytest_assertiva.pages.view import Control, kinship
+from pytest_assertiva.pages.steps import Moment, Trace
+from pytest_assertiva.pages.view import Control, View, kinship
 from pytest_assertiva.pages.words import quoted
 from pytest_assertiva.wording import say
 
-KEYBOARD_ROLES = ("button", "switch", "checkbox")
-
-
-def _attribute(control: Control, value: bool) -> Expect:
-    return Expect("attribute", control.at, f"aria-{control.aria}={str(value).lower()}")
+_KEYBOARD_ROLES = ("button", "switch", "checkbox")
 
 
 @rule("aria-stale", say("Set the ARIA attribute wherever the visible state is set."), needs_all=True)
 def aria_stale(trace: Trace) -> Iterator[Doubt]:
     now = trace[-1]
-    old, new = now.pressed, now.after
-    if old and new and new.aria and not now.restless and not now.dialogs and new.usable:
-        is_chosen = (
-            new.role in ("tab", "radio") and not new.on and (new.look != old.look or (new.panel and not old.panel))
-        )
-        moved = old.panel is not None and new.panel is not None and new.panel != old.panel and new.aria == "expanded"
-        if is_chosen or (moved and new.on != new.panel):
-            yield _contradiction(new, is_chosen or bool(new.panel))
-            return
-    for tab in now.view.controls if not now.restless else ():
-        if tab.role == "tab" and tab.aria == "selected" and tab.usable and tab.panel is not None:
-            peers = [
-                other
-                for other in now.view.controls
-                if other.role == "tab" and other is not tab and kinship(other.trail, tab.trail) >= tab.trail.count(".")
-            ]
-            shares_panel = all(other.panel for other in peers)
-            if (tab.on and not tab.panel and any(other.panel for other in peers)) or (tab.on and any(other.on for other in peers) and len(trace) > 1 and tab is not new and not shares_panel):
-                yield _contradiction(tab, False)
-    moments = last(trace, 2)
-    if moments and same_control(*moments) and old and new and old.aria in ("pressed", "checked", "expanded"):
-        first = moments[0]
-        states = {control.on for control in (first.control, old, new) if control}
-        looks = [(moment.look, moment.name) for moment in (first.control, old, new) if moment]
-        toggled = looks[0] == looks[2] != looks[1] or (
-            old.role in ("switch", "checkbox") and first.before.text == now.view.text != first.view.text
-        )
-        shows = old.aria == "expanded" and first.before.text == now.view.text != first.view.text
-        if len(states) == 1 and (toggled or shows):
-            yield _contradiction(new, not new.on)._replace(
-                expect=Expect("attribute", new.at, f"aria-{new.aria}={str(not new.on).lower()}", after=-1)
+    if not (now.restless or now.dialogs):
+        for control, after in [*_left_behind(now), *_wrong_tabs(now), *_never_changes(trace)][:1]:
+            stated, wanted = (f"aria-{control.aria}={str(value).lower()}" for value in (control.on, not control.on))
+            message = say(
+                "{control} has `{attribute}`, and the page shows the opposite.", control=control.title, attribute=stated
             )
+            yield Doubt(f"{control.role} {control.aria}", message, Expect("attribute", control.at, wanted, after))
 
 
-def _contradiction(control: Control, visible: bool) -> Doubt:
-    stated = f"aria-{control.aria}={str(control.on).lower()}"
-    message = say(
-        "{control} has `{attribute}`, and the page shows the opposite.", control=control.title, attribute=stated
+def _left_behind(now: Moment) -> Iterator[tuple[Control, None]]:
+    """Controls whose panel has just opened or closed, or that were just chosen, and that say otherwise."""
+    for new in now.view.usable:
+        old = now.before.by_key.get(new.key) or now.before.by_place.get(new.at)
+        if old is None or not new.aria:
+            continue
+        has_moved = None not in (old.panel, new.panel) and old.panel != new.panel
+        was_chosen = old is now.pressed and new.role in ("tab", "radio") and (new.look != old.look or has_moved)
+        # One panel may serve several buttons.
+        is_its_own = old is now.pressed or old.on == old.panel is True
+        if (was_chosen and not new.on) or (has_moved and is_its_own and new.aria == "expanded" and new.on != new.panel):
+            yield new, None
+
+
+def _wrong_tabs(now: Moment) -> Iterator[tuple[Control, None]]:
+    tabs = [tab for tab in now.view.usable if tab.role == "tab" and tab.aria == "selected"]
+    for tab in tabs:
+        peers = [
+            other for other in tabs if other is not tab and kinship(other.trail, tab.trail) >= tab.trail.count(".")
+        ]
+        if tab.on and tab.panel is False and any(other.panel for other in peers):
+            yield tab, None
+
+
+def _never_changes(trace: Trace) -> Iterator[tuple[Control, int]]:
+    """Two clicks switched something on and off again, and the attribute said the same throughout."""
+    moments = last(trace, 2)
+    states = [moments[0].control, moments[1].control, moments[1].after] if moments and same_control(*moments) else []
+    controls = [control for control in states if control and control.aria in ("pressed", "checked", "expanded")]
+    if len(controls) < 3 or len({control.on for control in controls}) > 1:
+        return
+    first, second, third = ((control.look, control.name) for control in controls)
+    text_toggled = moments[0].before.text == moments[1].view.text != moments[0].view.text
+    if first == third != second or text_toggled:
+        yield controls[1], -1
+
+
+def promises_keyboard(control: Control, view: View) -> bool:
+    """A role, a `tabindex` or the look of the real buttons beside it says that it works like one."""
+    if control.native or control.kind != "button":
+        return False
+    style = control.look.split()[:1]
+    is_disguised = any(
+        other.native and other.role == "button" and other.look.split()[:1] == style for other in view.controls
     )
-    return Doubt(f"{control.role} {control.aria}", message, _attribute(control, visible))
+    return control.role in _KEYBOARD_ROLES or (not control.role and bool(style) and is_disguised)
 
 
 @rule("keyboard", say("Use a `<button>`, or add `tabindex` and handle Enter and Space."), needs_all=True)
 def keyboard(trace: Trace) -> Iterator[Doubt]:
-    """A role is a promise to the keyboard. A clickable element without one is listed, and is not a finding."""
+    """Any other clickable element that the keyboard cannot reach is listed, and is not a finding."""
     now = trace[-1]
     control = now.pressed
-    if control is None or control.native or control.role not in KEYBOARD_ROLES or now.unchanged or now.restless:
+    if control is None or now.unchanged or now.restless or not promises_keyboard(control, now.before):
         return
+    keys = {moment.step.value for moment in last(trace, 3)[:2] if moment.step.key == now.step.key and moment.silent}
     if not control.focusable:
-        message = say(
-            "{control} has the role {role} and reacts to a click, and the keyboard cannot reach it.",
-            control=control.title,
-            role=control.role,
-        )
+        message = say("{control} acts as a button, and the keyboard cannot reach it.", control=control.title)
         yield Doubt(control.role, message, Expect("script", control.at, "control => control.tabIndex >= 0", after=-1))
-    moments = last(trace, 3)
-    keys = {moment.step.value for moment in moments[:2] if moment.step.key == now.step.key and moment.silent}
-    if keys == {"Enter", "Space"}:
-        message = say(
-            "{control} has the role {role} and reacts to a click, and neither to Enter nor to Space.",
-            control=control.title,
-            role=control.role,
-        )
+    elif keys == {"Enter", "Space"}:
+        message = say("{control} reacts to a click, and neither to Enter nor to Space.", control=control.title)
         yield Doubt(control.role, message, Expect("change", after=-2 if control.role == "button" else -1))
 
 
@@ -97,12 +99,14 @@ def wiring(trace: Trace) -> Iterator[Doubt]:
                 message = say(
                     "The radio button {name} has the value {text}, as another of its group has.", name=name, text=detail
                 )
-                script = "radio => [...document.getElementsByName(radio.name)].filter(other => other.value === radio.value).length === 1"
+                twins = "[...document.getElementsByName(radio.name)].filter(other => other.value === radio.value)"
+                script = f"radio => {twins}.length === 1"
             case "example":
                 message = say(
                     "The example {text} in {name} does not fit the field's own pattern.", text=detail, name=name
                 )
-                script = f"field => !field.placeholder.includes({fault.detail!r}) || new RegExp(`^(?:${{field.pattern}})$`, 'v').test({fault.detail!r})"
+                fits = f"new RegExp(`^(?:${{field.pattern}})$`, 'v').test({fault.detail!r})"
+                script = f"field => !field.placeholder.includes({fault.detail!r}) || {fits}"
             case "hidden-dialog":
                 message = say("The dialog {name} is open, and has `aria-hidden=true`.", name=name)
                 script = "dialog => dialog.ariaHidden !== 'true'"

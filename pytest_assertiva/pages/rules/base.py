@@ -1,7 +1,6 @@
 """What rules are made of, and the comparisons that several of them share."""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,19 +8,21 @@ from typing import Literal, NamedTuple
 from pytest_assertiva.pages.numbers import numbers_in, skeleton
 from pytest_assertiva.pages.steps import Moment, Trace
 from pytest_assertiva.pages.view import Control, Piece, View
-from pytest_assertiva.pages.words import HISTORY
+from pytest_assertiva.pages.words import COMPLAINT, HISTORY, LETTERS, quoted
+from pytest_assertiva.wording import say
 
 
 class Expect(NamedTuple):
     """What holds once the bug is fixed. `export.py` turns each kind into a Playwright assertion."""
 
     kind: Literal[
-        "text", "no-text", "value", "attribute", "count", "script", "quiet", "change", "no-change", "same", "pages"
-    ]
+        "text", "no-text", "value", "state", "attribute", "count", "script", "quiet", "change", "no-change", "same",
+        "pages",
+    ]  # fmt: skip
     at: str = "body"
     value: str = ""
     after: int | None = None
-    """It holds after so many of the steps; counted from the end if negative, and after all of them if None."""
+    """It holds so many steps before the end, as a negative number. None is the end."""
 
 
 class Doubt(NamedTuple):
@@ -47,6 +48,24 @@ def rule(name: str, fix: str, needs_all: bool = False) -> Callable[[Judge], Rule
     return lambda judge: Rule(name, fix, judge, needs_all)
 
 
+def gone(piece: Piece) -> Expect:
+    return Expect("no-text", piece.at, piece.text)
+
+
+def in_order(at: str, labels: list[str], holds: bool = True) -> Expect:
+    same = f"{labels!r}.every((label, index) => rows[index].innerText.includes(label))"
+    return Expect("script", at, f"rows => {'' if holds else '!'}(rows.length === {len(labels)} && {same})")
+
+
+def set_as(control: Control, at: str) -> Expect:
+    return Expect("value", at, control.value) if control.on is None else Expect("state", at, str(control.on).lower())
+
+
+def not_back(subject: str, how: str, first: Piece, now: Piece) -> Doubt:
+    said = say("The page said {before}, and now says {after}.", before=quoted(first.phrase), after=quoted(now.phrase))
+    return Doubt(subject, f"{how} {said}", Expect("value" if now.field else "text", now.at, first.text))
+
+
 def last(trace: Trace, count: int) -> list[Moment]:
     """The last steps, if there are so many and the page stood still around them."""
     if len(trace) <= count or any(moment.restless for moment in trace[-count - 1 :]):
@@ -62,8 +81,7 @@ def last_click(trace: Trace) -> list[Moment]:
 
 def same_control(*moments: Moment) -> bool:
     """Each step clicked the control that the one before it did."""
-    pairs = itertools.pairwise(moments)
-    return all(one.pressed and two.pressed and one.after is two.pressed for one, two in pairs)
+    return all(one.pressed and two.pressed and one.after is two.pressed for one, two in itertools.pairwise(moments))
 
 
 def is_history(piece: Piece) -> bool:
@@ -71,54 +89,50 @@ def is_history(piece: Piece) -> bool:
 
 
 def changed_figures(one: View, other: View) -> list[tuple[Piece, Piece]]:
-    """The places that say the same thing in both views, with different numbers."""
+    """The places that give other numbers in the second view, leaving aside those that count what the user did."""
     if one is other:
         return []
-    return [
-        (piece, twin)
-        for piece in one.figures
-        if piece.at in one.placed
-        and (twin := other.placed.get(piece.at))
-        and twin.text != piece.text
-        and skeleton(twin.phrase) == skeleton(piece.phrase)
-        and [n.value for n in numbers_in(twin.text)] != [n.value for n in numbers_in(piece.text)]
-        and not is_history(piece)
-    ]
+    twins = ((piece, other.placed.get(piece.at)) for piece in one.figures if piece.at in one.placed)
+    return [(piece, twin) for piece, twin in twins if twin and twin.text != piece.text and _differ(piece, twin)]
+
+
+def _differ(piece: Piece, twin: Piece) -> bool:
+    old, new = ([number.value for number in numbers_in(one.text)] for one in (piece, twin))
+    # "5 km" may become "3 miles", but a message that takes a result's place is something else.
+    words, twin_words = (skeleton(one.phrase).split() for one in (piece, twin))
+    is_alike = len(words) == len(twin_words) and len(old) == len(new) and len(set(words) - set(twin_words)) < 2
+    return is_alike and old != new and not (is_history(piece) or is_history(twin) or twin.error)
 
 
 def same_rows(one: View, other: View) -> bool:
     """Both views list the same things in the same order, whatever numbers they give."""
 
     def outline(view: View) -> dict[str, list[str]]:
-        return {
-            at: [row.label if any(map(str.isalpha, row.label)) else "" for row in view.rows(at)] for at in view.lists
-        }
+        return {at: [label if LETTERS.search(label) else "" for label in view.labels(at)] for at in view.lists}
 
     return outline(one) == outline(other)
-
-
-def row_changes(moment: Moment, at: str) -> tuple[Counter[str], Counter[str]]:
-    """The labels that left a list, and those that came."""
-    before, after = Counter(moment.before.labels(at)), Counter(moment.view.labels(at))
-    return before - after, after - before
 
 
 def grown_lists(moment: Moment) -> list[str]:
     return [at for at in moment.view.lists if len(moment.view.rows(at)) > len(moment.before.rows(at))]
 
 
-def new_controls(moment: Moment) -> list[Control]:
-    known = {control.family for control in moment.before.controls}
+def new_controls(moment: Moment, since: Moment | None = None) -> list[Control]:
+    known = {control.family for control in (since or moment).before.controls}
     return [control for control in moment.view.usable if control.family not in known]
+
+
+def complaints(view: View) -> list[Piece]:
+    marked = [piece for piece in view.pieces if piece.error and not piece.control]
+    return [piece for piece in marked if COMPLAINT.search(piece.text)]
 
 
 def explained(moment: Moment) -> bool:
     """The page answered with words of its own, with new controls, or with something outside the document."""
     known = {skeleton(text) for text in moment.before.texts}
     said = [text for text in moment.new_texts() if not (moment.asked and text in moment.dialogs)]
-    return bool(
-        any(skeleton(text) not in known for text in said) or moment.spoke or new_controls(moment) or moment.effects
-    )
+    has_news = any(skeleton(text) not in known for text in said)
+    return bool(has_news or moment.spoke or new_controls(moment) or moment.effects)
 
 
 def has_text(view: View, text: str) -> bool:

@@ -3,7 +3,19 @@
 import json
 from collections.abc import Iterator
 
-from pytest_assertiva.pages.rules.base import Doubt, Expect, has_text, last, rule
+from pytest_assertiva.pages.rules.base import (
+    Doubt,
+    Expect,
+    changed_figures,
+    has_text,
+    in_order,
+    last,
+    not_back,
+    rule,
+    set_as,
+)
+from pytest_assertiva.pages.rules.returns import theme_script
+from pytest_assertiva.pages.samples import word_in
 from pytest_assertiva.pages.steps import Moment, Trace
 from pytest_assertiva.pages.view import View
 from pytest_assertiva.pages.words import LETTERS, quoted
@@ -20,124 +32,96 @@ def forgets(trace: Trace) -> Iterator[Doubt]:
     if not moments or moments[1].step.act != "reload":
         return
     change, now = moments
-    # A reload may close a dialog or go back to the first tab, and then what was saved is only out of sight.
-    control = change.control
-    yield from _choices(change, now)
+    if change.view.stored != change.before.stored and change.step.act != "reload":
+        yield from _setting_lost(change, now)
     if now.view.has_pager or now.before.has_pager:
         return
-    if (
-        control is None
-        or control.family in {other.family for other in now.view.controls}
-        or (control.listing
-        and _is_front(trace, control.listing))
-    ):
-        yield from _rows(trace, change, now)
+    for at in sorted({*change.before.lists, *change.view.lists}):
+        labels = [*change.before.labels(at), *change.view.labels(at)]
+        is_saved = any(_is_stored(moment.view, label) for moment in trace[-3:] for label in labels)
+        if is_saved and _is_in_sight(trace, at):
+            for check in (_row_lost, _tick_lost, _row_back, _move_lost):
+                yield from check(trace, at)
 
 
-def _is_front(trace: Trace, at: str) -> bool:
-    """Nothing had to be opened to see this list."""
-    return at in trace[0].view.lists or all(
-        moment.sets or moment.sent or (moment.control and moment.control.listing == at) for moment in trace[1:-1]
-    )
+def _is_in_sight(trace: Trace, at: str) -> bool:
+    """A reload may close a dialog or go back to the first tab, and then what was saved is only hidden."""
+    if at in trace[0].view.lists or at in trace[-1].view.lists:
+        return True
+    families = {control.family for control in trace[-1].view.controls}
+    sendings = [moment for moment in trace if moment.sent and moment.control]
+    is_direct = all(moment.sets or moment.sent or moment.step.act == "reload" for moment in trace[1:])
+    return is_direct and all(m.control and m.control.family in families and m.after for m in sendings)
 
 
-def _rows(trace: Trace, change: Moment, now: Moment) -> Iterator[Doubt]:
-    for at in sorted({*change.before.lists, *now.before.lists}):
-        earlier, shown, reloaded = (view.rows(at) for view in (change.before, now.before, now.view))
-        if not any(_is_stored(view, row.label) for view in (change.before, now.before) for row in (*earlier, *shown)):
-            continue
-        for row in shown:
-            twins = [other for other in reloaded if other.label == row.label]
-            is_new = row.label not in change.before.labels(at) and change.sent is not None
-            if (
-                not twins
-                and not has_text(now.view, row.label)
-                and (is_new or (change.step.act == "reload" and _is_stored(now.before, row.label)))
-            ):
-                yield Doubt(
-                    "rows",
-                    say("The page saves its list, and {row} is gone after a reload.", row=quoted(row.label)),
-                    Expect("text", "body", row.label),
-                )
-                return
-            was_ticked = (
-                any(old.label == row.label and old.done != row.done for old in earlier)
-                and not now.view.lists.get(at, now.before.lists[at]).columns
-            )
-            if (
-                len(twins) == 1
-                and was_ticked
-                and bool(twins[0].done) != bool(row.done)
-                and "select" not in now.before.text.lower()
-            ):
-                script = f"row => (row.querySelector('[type=checkbox]')?.checked ?? /done|complete/.test(row.className)) === {str(bool(row.done)).lower()}"
-                yield Doubt(
-                    "ticks",
-                    say(
-                        "The page saves its list, and the tick on {row} is as before after a reload.",
-                        row=quoted(row.label),
-                    ),
-                    Expect("script", twins[0].at, script),
-                )
-                return
-        labels = now.before.labels(at)
-        removed = (
-            [row.label for row in earlier if row.label not in labels]
-            if change.verb in ("remove", "sweep", "empty")
-            else []
-        )
-        # A page may put its examples back when the list is empty.
-        for label in removed if labels or not trace[0].view.rows(at) else ():
-            if label in now.view.labels(at):
-                yield Doubt(
-                    "removed",
-                    say(
-                        "The page saves its list, and {row}, which was removed, is back after a reload.",
-                        row=quoted(label),
-                    ),
-                    Expect("no-text", at, label),
-                )
-                return
-        moved = change.verb in ("up", "down", "move", "next", "back") or change.step.act == "drag"
-        if moved and labels != change.before.labels(at) == now.view.labels(at):
-            yield Doubt(
-                "order",
-                say("The page saves its list, and a move is undone by a reload."),
-                Expect(
-                    "script",
-                    at,
-                    f"rows => rows.length === {len(labels)} && {labels!r}.every((label, index) => rows[index].innerText.includes(label))",
-                ),
-            )
+def _row_lost(trace: Trace, at: str) -> Iterator[Doubt]:
+    change, now = trace[-2:]
+    for label in change.view.labels(at):
+        is_new = change.sent and label not in change.before.labels(at) and word_in(label)
+        is_due = is_new or (change.step.act == "reload" and _is_stored(change.view, label))
+        if is_due and not has_text(now.view, label) and label not in now.view.settings.values():
+            message = say("The page saves its list, and {row} is gone after a reload.", row=quoted(label))
+            yield Doubt("rows", message, Expect("text", "body", label))
             return
 
 
-def _choices(change: Moment, now: Moment) -> Iterator[Doubt]:
+def _tick_lost(trace: Trace, at: str) -> Iterator[Doubt]:
+    change, now = trace[-2:]
+    control, ticked = change.pressed, change.after
+    if not (control and ticked and control.listing == at and control.on is not None and control.on != ticked.on):
+        return
+    again = now.view.by_key.get(ticked.key)
+    only_selects = change.view.lists[at].columns or "select" in f"{change.view.text} {control.name}".lower()
+    if (
+        again
+        and again.on == control.on
+        and control.aria in ("", "checked")
+        and control.role != "radio"
+        and not only_selects
+    ):
+        message = say(
+            "The page saves its list, and the tick on {row} is as before after a reload.", row=quoted(control.item)
+        )
+        yield Doubt("ticks", message, set_as(ticked, again.at))
+
+
+def _row_back(trace: Trace, at: str) -> Iterator[Doubt]:
+    change, now = trace[-2:]
+    left = change.view.labels(at)
+    # A page may put its examples back when nothing is left.
+    if change.verb not in ("remove", "sweep", "empty") or (not left and trace[0].view.rows(at)):
+        return
+    for label in [label for label in change.before.labels(at) if label not in left and label in now.view.labels(at)][
+        :1
+    ]:
+        message = say(
+            "The page saves its list, and {row}, which was removed, is back after a reload.", row=quoted(label)
+        )
+        yield Doubt("removed", message, Expect("no-text", at, label))
+
+
+def _move_lost(trace: Trace, at: str) -> Iterator[Doubt]:
+    change, now = trace[-2:]
+    has_moved = change.verb in ("up", "down", "move", "next", "back") or change.step.act == "drag"
+    if has_moved and change.view.labels(at) != change.before.labels(at) == now.view.labels(at):
+        message = say("The page saves its list, and a move is undone by a reload.")
+        yield Doubt("order", message, in_order(at, change.view.labels(at)))
+
+
+def _setting_lost(change: Moment, now: Moment) -> Iterator[Doubt]:
+    """The step wrote to storage, and the reload undid it."""
     old, new = change.control, change.after
     again = now.view.by_key.get(new.key) if new else None
-    if not (old and new and again) or change.view.stored == change.before.stored or old.kind == "field" or old.listing:
+    if not (old and new and again) or old.item or old.is_search:
         return
-    if old.setting != new.setting != again.setting and (old.is_input or old.aria == "pressed") and new.role != "radio":
+    is_kept_elsewhere = old.kind == "field" and (new.value not in change.view.stored or has_text(now.view, new.value))
+    is_undone = new.setting != again.setting == old.setting and (old.is_input or old.aria == "pressed")
+    if is_undone and not is_kept_elsewhere and old.type != "password":
         message = say("The page saves {control}, and has lost it after a reload.", control=old.title)
-        state = (
-            "String(control.getAttribute('aria-checked') ?? control.getAttribute('aria-pressed') ?? control.checked)"
-        )
-        expect = (
-            Expect("value", again.at, new.value)
-            if new.on is None
-            else Expect("script", again.at, f"control => {state} === '{str(new.on).lower()}'")
-        )
-        yield Doubt(old.family, message, expect)
+        yield Doubt(old.family, message, set_as(new, again.at))
     elif change.before.theme == now.view.theme != change.view.theme:
         message = say("The page saves {control}, and its colours are as before after a reload.", control=old.title)
-        yield Doubt(
-            old.family,
-            message,
-            Expect(
-                "script",
-                "body",
-                f"body => [document.documentElement, body].map(getComputedStyle).map(style => style.backgroundColor + style.color).join('') === {change.view.theme!r}".replace(
-                    "map(getComputedStyle)", "map(element => getComputedStyle(element))"
-                ),
-            ),
-        )
+        yield Doubt(old.family, message, Expect("script", "body", theme_script(change.view)))
+    elif change.verb in ("more", "less") and now.view.text == change.before.text:
+        how = say("The page saves {control}, and has lost it after a reload.", control=old.title)
+        yield from (not_back(old.family, how, *pair) for pair in changed_figures(change.view, now.view)[:1])
