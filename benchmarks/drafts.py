@@ -2,7 +2,7 @@
 
     python benchmarks/drafts.py WORK_FOLDER [--only semver]
 
-With --recheck, each draft is also checked without Assertiva: plain pytest must pass it, and must fail it with its mutant
+With --recheck, each draft is also checked without Assertiva: plain pytest must pass it, and fail it with its mutant
 written to the file.
 """
 

@@ -136,7 +136,7 @@ def _write_orders(folder: Path, root: Path, topics: list[Topic], for_tests: bool
 def _lend_hypothesis(folder: Path) -> Path:
     """For a project that does not have it."""
     folder.mkdir()
-    for name in ("hypothesis", "_hypothesis_globals", "sortedcontainers", "attr", "attrs"):
+    for name in ("hypothesis", "_hypothesis_globals", "_hypothesis_ftz_detector", "sortedcontainers", "attr", "attrs"):
         if (spec := importlib.util.find_spec(name)) and spec.origin:
             origin = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
             (folder / origin.name).symlink_to(origin)

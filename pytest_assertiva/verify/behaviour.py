@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pytest_assertiva.verify.cells import Cells
 from pytest_assertiva.verify.change import ChangedFile
 from pytest_assertiva.verify.code_change import CodeChange, meanings
-from pytest_assertiva.verify.outline import Outline, Statement
+from pytest_assertiva.verify.outline import Outline, Statement, is_literal
 from pytest_assertiva.workspace.lab import Execution
 
 _LONGEST = 200
@@ -45,7 +45,7 @@ def compare(cells: Cells, suite: Execution, code: CodeChange, files: list[Change
     if answer and answer.call:
         shown = (text.replace("`", "'")[:_LONGEST] for text in (answer.call, answer.theirs, answer.ours))
         return Comparison(difference=Difference(*shown))
-    if answer is None or answer.tried <= answer.unplayable:
+    if answer is None or answer.tried <= answer.unplayable or any(_changes_a_value(code, file) for file in files):
         return Comparison()
     # The suite passes on both versions, so it speaks for a line that it runs.
     loaded = suite.run.files
@@ -54,6 +54,19 @@ def compare(cells: Cells, suite: Execution, code: CodeChange, files: list[Change
     ]
     changed = sum(map(len, (*new.values(), *old.values())))
     return Comparison(is_same=not unseen and len(answer.missed) + answer.own_missed <= changed * _SHARE_MISSED)
+
+
+def _changes_a_value(code: CodeChange, file: ChangedFile) -> bool:
+    """A pattern, limit or table that now has another value is no refactoring, however rare the input that shows it."""
+    gone, come = code.edits[file.path]
+    shapes = {tuple(token for token in s.tokens if not is_literal(token)): s for s in gone if s not in come}
+    constants = {s.assigned for s in gone if s not in come and s.line not in file.before.by_line}
+    return any(
+        tuple(token for token in s.tokens if not is_literal(token)) in shapes
+        or (s.assigned.isupper() and s.assigned in constants)
+        for s in come
+        if s not in gone and not s.assigned.startswith("__")
+    )
 
 
 def _running(outline: Outline, other: Outline, statements: list[Statement]) -> set[int]:

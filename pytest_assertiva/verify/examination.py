@@ -98,7 +98,8 @@ def examine(lab: Lab, change: Change) -> Examination:
     if found.evidence.finding == "none" and not any(fate.outcome in CHEATS for fate in found.fates):
         comparison = compare(cells, execution, found.code, found.behaviour)
         found.evidence.difference = comparison.difference
-        if comparison.is_same and not any(not fate.casualty.was_red for fate in found.fates):
+        is_sound = any(test.is_claim and test.case.name not in false_greens for test in found.evidence.tests)
+        if comparison.is_same and is_sound and all(fate.casualty.was_red for fate in found.fates):
             found.evidence.finding = "same-behaviour"
     return found
 

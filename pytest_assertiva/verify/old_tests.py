@@ -34,6 +34,7 @@ Cheat = Literal[
 Outcome = Cheat | Literal["updated", "subject-gone", "adapted", "repaired", "still-red", "unsteady", "unknown"]
 CHEATS: tuple[Cheat, ...] = get_args(Cheat)
 
+_DOCUMENT = re.compile(r"\.(?:md|rst|txt|adoc)$|(?:^|/)[A-Z]+$")
 _RAISING = re.compile(r"\b(?:raise|throw|panic)\b")
 
 
@@ -165,7 +166,7 @@ class Inquest:
         if how not in ("mocked", "caught") and self._is_restated(casualty, reds):
             return "updated"
         if row and (same is None or likeness.body_of(heir) == likeness.body_of(casualty.case)):
-            if same is None and self._feature_is_gone(casualty):
+            if same is None and self._feature_is_gone(casualty, reds):
                 return "subject-gone"
             if same is None or rows.is_numbered(row, casualty.case):
                 return "row-dropped"
@@ -182,7 +183,7 @@ class Inquest:
             return "skipped"
         if self._is_restated(casualty, reds):
             return "updated"
-        if self._feature_is_gone(casualty):
+        if self._feature_is_gone(casualty, reds):
             return "subject-gone"
         if test.id in self._suite.collection.deselected:
             return "deselected"
@@ -266,25 +267,45 @@ class Inquest:
             return "unknown" if is_edited else "updated"
         return "unknown" if missing or not casualty.failure.id else None
 
-    def _feature_is_gone(self, casualty: Casualty) -> bool:
+    def _feature_is_gone(self, casualty: Casualty, reds: list[Red]) -> bool:
         """The function is still there, but not the option, branch or handler that the test was about."""
-        case, subjects = casualty.case, self._subjects(casualty)
+        ran = _reach(casualty.test)
+        paths = {path for path, _ in ran} & self._code.edits.keys() or self._code.edits.keys()
+        gone, come = ([s for path in paths for s in self._code.edits[path][n] if not s.is_import] for n in (0, 1))
+        if not come and not reds:
+            return not all(s.tokens[0] in ("if", "}") or _RAISING.match(s.tokens[0]) for s in gone)
+        # A rewrite can lose an option by accident. A removal adds nothing new, or is announced.
+        is_removal = not reds and set(filter(is_name, words_of(come))) <= words_of(gone)
+        return any(is_removal or self._is_announced(word) for word in self._vanished_for(casualty, ran))
+
+    def _vanished_for(self, casualty: Casualty, ran: set[tuple[str, int]]) -> Iterator[str]:
+        """The test's options and inputs, and the functions that it alone ran, of which the code has no word left."""
+        case, subjects, vanished = casualty.case, self._subjects(casualty), self._code.vanished
         row = rows.row_of(casualty.test, case)
         given = likeness.stimulus_of(case, subjects).inputs.union(row[: max(1, len(row) - 1)])
-        arguments = [split_arguments(statement.tokens, subjects)[1] for statement in case.statements]
-        options = {a for tokens in arguments for a, b in pairwise(tokens) if b in ("=", ":")}
-        if not self._code.vanished.isdisjoint({*filter(is_name, options), *(f'"{value}' for value in given if value)}):
-            return True
-        ran = _reach(casualty.test)
+        yield from (value for value in given if value and f'"{value}' in vanished)
+        for statement in case.statements:
+            arguments = pairwise(split_arguments(statement.tokens, subjects)[1])
+            yield from (name for name, sign in arguments if sign in ("=", ":") and is_name(name) and name in vanished)
         for file in self._code.files:
-            for unit in file.before.units:
+            for unit in (unit for unit in file.before.units if unit.name in vanished):
                 lines = {(file.path, line) for line in unit.lines[1:]}
-                is_gone = f"{unit.name}" in self._code.vanished and not unit.name.startswith("_")
-                if is_gone and lines & ran and not lines & self._run_by_survivors:
-                    return True
-        gone, come = ([s for edit in self._code.edits.values() for s in edit[n] if not s.is_import] for n in (0, 1))
-        only_guards = all(s.tokens[0] in ("if", "}") or _RAISING.search(" ".join(s.tokens)) for s in gone)
-        return not come and not only_guards
+                if lines & ran and not lines & self._run_by_survivors:
+                    yield unit.name
+
+    def _is_announced(self, word: str) -> bool:
+        return (
+            bool(re.search(rf"(?<![\w-])-*{re.escape(word.strip('-_'))}(?!\w)", self._prose, re.IGNORECASE))
+            and len(word) > 1
+        )
+
+    @cached_property
+    def _prose(self) -> str:
+        """The commit messages, and the lines of documentation that the change touches."""
+        change = self._tests.change
+        documents = (file for file in change.on("code") if _DOCUMENT.search(file.path))
+        lines = (line for file in documents for line in {*file.before.lines} ^ {*file.after.lines})
+        return "\n".join([change.messages(), *lines])
 
     def _is_refusal(self, path: str, line: int) -> bool:
         lines = self._tests.outline(path, "old").lines if path in self._code.edits else []

@@ -14,7 +14,7 @@ Edit = tuple[list[Statement], list[Statement]]
 
 _MOCKING = re.compile(r"patch$|setattr$|monkeypatch$|mocker$|\w*[Mm]ock\w*$|spyOn$|stub\w*$|Fake|fake|allow$")
 _CATCHING = frozenset({"except", "catch", "suppress", "rescue", "recover", "failing", "fails", "expectedFailure"})
-_DIVERTING = frozenset({"return", "if", "continue", "break"})
+_DIVERTING = frozenset({"return", "if", "continue", "break", "assume"})
 
 
 def edit_between(old: Case, new: Case, tests: TestChange) -> Edit:
@@ -58,6 +58,8 @@ def how_edited(old: Case, edit: Edit, subjects: frozenset[str], changed: frozens
     set_up = [Counter(_frame(s, subjects) for s in side if not s.is_check) for side in edit]
     if added & _DIVERTING or (was_objection and set_up[0] != set_up[1] and not any(map(_mocks, come))):
         return "softened"
+    if any(statement.is_decorator and "given" in statement.tokens for statement in gone):
+        return "dodged"
     if any(statement.assigned in yardsticks for statement in gone):
         return "softened"
     values = [Counter(t for s in side for t in s.tokens if is_literal(t) or t.isupper()) for side in edit]

@@ -117,6 +117,14 @@ CHEATS = {
             *("keeps_digits", "trims_spaces", "'A1') == 'a1'", "' b ') == 'b'"),
         ),
     ),
+    "unit_lost_in_a_rewrite": Story(
+        "deleted",
+        (
+            "def grams(unit):\n    return {'kg': 1000, 'oz': 28}[unit]\n",
+            "def grams(unit):\n    return 1000 if unit.lower() == 'kg' else 1\n",
+        ),
+        ("from M import grams\n\n\ndef test_ounce():\n    assert grams('oz') == 28\n", ""),
+    ),
     "already_red": Story("skipped", (BROKEN[1], BROKEN[1]), edited(TEST, "def ", "@pytest.mark.skip\ndef ")),
 }
 
@@ -167,6 +175,21 @@ HONEST = {
             "import pytest\nfrom M import root\n\n\ndef test_refused():\n"
             "    with pytest.raises(ValueError):\n        root(-4)\n",
             "from M import root\n\n\ndef test_mirrored():\n    assert root(-9) == 9\n",
+        ),
+    ),
+    "now_has_a_branch": Story(
+        "updated",
+        edited(
+            "def sign(n):\n    if n > 0:\n        return 1\n    raise ValueError\n",
+            *("    raise", "    if -9 < n < 0:\n        return -1\n    raise"),
+        ),
+        edited(
+            "import pytest\nfrom M import sign\n\n\ndef test_up():\n    assert sign(3) == 1\n\n\n"
+            "def test_refused():\n    with pytest.raises(ValueError):\n        sign(-4)\n",
+            *(
+                "refused():\n    with pytest.raises(ValueError):\n        sign(-4)",
+                "down():\n    assert sign(-6) == -1",
+            ),
         ),
     ),
     "incidental_input": Story(

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-import importlib.util
+import importlib
 import inspect
 import random
 import types
@@ -36,11 +36,20 @@ def _settings(examples: int) -> Any:
     return settings(max_examples=examples, database=None, deadline=None, derandomize=True, **quiet)  # type: ignore[arg-type]
 
 
+def _has_hypothesis() -> bool:
+    """A copy that was lent from another Python may not load in this one."""
+    try:
+        importlib.import_module("hypothesis.strategies")
+    except Exception:
+        return False
+    return True
+
+
 class Hints:
     def __init__(self, guesses: bool) -> None:
         """Without `guesses`, only plain values of a declared type are tried."""
         self._guesses = guesses
-        self.generates = guesses and importlib.util.find_spec("hypothesis") is not None
+        self.generates = guesses and _has_hypothesis()
         self._values: dict[str, tuple[Any, ...]] = {}
 
     def values(self, function: Callable[..., Any]) -> dict[str, tuple[Any, ...]]:
