@@ -6,8 +6,10 @@ Each project is its source distribution from the package index, unchanged. A lat
 """
 
 import argparse
+import contextlib
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tarfile
@@ -64,15 +66,32 @@ class Project:
     def install(self, *requirements: str | Path) -> None:
         subprocess.run([self.python, "-m", "pip", "install", "--quiet", *requirements], check=True)
 
-    def run(self, *arguments: str | Path) -> Timed:
-        """Run its Python in its root. CPU time includes every child process that was waited for."""
+    def environment(self) -> dict[str, str]:
         # Without bytecode caches, every run would mostly measure the compiler.
         kept = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST_", "PYTHONDONTWRITEBYTECODE"))}
+        return kept | {"ASSERTIVA_HOME": str(self.home), "PATH": f"{self.python.parent}{os.pathsep}{kept['PATH']}"}
+
+    def timed(self, command: Sequence[str | Path], limit: float) -> float:
+        """Wall time, cut off at a limit. The output is left in `last.log`."""
+        with (self.folder / "last.log").open("wb") as log:
+            started = time.perf_counter()
+            options = {"cwd": self.root, "env": self.environment(), "stdout": log, "stderr": log}
+            child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(limit)
+            seconds = time.perf_counter() - started
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+            return seconds
+
+    def run(self, *arguments: str | Path) -> Timed:
+        """Run its Python in its root. CPU time includes every child process that was waited for."""
         wall, cpu = time.perf_counter(), _cpu_of_children()
         done = subprocess.run(
             [self.python, *arguments],
             cwd=self.root,
-            env=kept | {"ASSERTIVA_HOME": str(self.home)},
+            env=self.environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -61,9 +61,7 @@ class Campaign:
             require_cosmic_ray()
             is_partial = any(target.names is not None or target.lines is not None for target in self._targets)
             if is_partial or orders.shard or orders.replay or settings.budget:
-                raise Refusal(
-                    'cosmic-ray itself runs whole files only. Set operators = "cosmic-ray" instead.'
-                )
+                raise Refusal('cosmic-ray itself runs whole files only. Set operators = "cosmic-ray" instead.')
         self._cleanup = contextlib.ExitStack()
         self.site: Site | None = None
 

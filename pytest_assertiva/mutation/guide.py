@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_assertiva.mutation.catalog import Candidate
+from pytest_assertiva.mutation.influence import Influence, lines_of_statements
 from pytest_assertiva.mutation.recording import Marks, Recording
-from pytest_assertiva.mutation.users import Users, lines_of_statements
+from pytest_assertiva.mutation.users import Users
 
 _LIKELY = 24
 
@@ -59,16 +60,23 @@ class Guide:
         at_import = bool(recording.outside_tests(path) & line)
         defines = at_import or (bool(groups) and not place.functions)
         affected = [tests for marks, tests in groups.items() if defines or _takes(marks, turn, line)]
-        is_guess = False
-        if defines:
-            # A function that tests call has had its say. What it returned at import is seen in the whole suite.
-            users = [] if groups and place.functions else self._users.by_name(candidate)
-            is_guess = not users and not groups
-            affected += self._users.by_place(candidate) if is_guess else users
+        users = []
+        if defines or affected:
+            users = [*self._users.by_name(candidate, defines), *self._users.of_shared_fixtures(candidate)]
+        is_guess = defines and not users and not groups
+        if is_guess:
+            users = self._users.by_place(candidate)
+        seen = set(itertools.chain(*groups.values()))
+        for group in users:
+            affected += filter(None, [[test for test in group if test not in seen]])
+            seen.update(group)
         tests = sorted({*itertools.chain(*groups.values(), *affected)})
         known = set(itertools.chain(*affected))
         unseen = [test for test in recording.may_use_unseen(path, place.line) if test not in known]
         return Reach(tests, affected, unseen, at_import, not defines, is_guess)
+
+    def influence(self, candidate: Candidate) -> Influence:
+        return self._users.influence(candidate, at_import=not self.reach(candidate).is_complete)
 
     def queue(self, candidate: Candidate, hints: Iterable[int] = ()) -> list[int]:
         reach = self.reach(candidate)

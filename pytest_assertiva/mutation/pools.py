@@ -1,16 +1,14 @@
 """Shares runs of the whole suite between mutants that the tests which reach them have let through."""
 
 import ast
-import functools
 from collections.abc import Sequence
 
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.culprits import blame
-from pytest_assertiva.mutation.exemptions import last_name
+from pytest_assertiva.mutation.influence import keeps_results
 from pytest_assertiva.mutation.judge import Judge, Verdict
 from pytest_assertiva.mutation.trials import Worker
 
-_STORES = frozenset({"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"})
 _LITERALS = frozenset({"string", "constant"})
 
 
@@ -20,6 +18,7 @@ class _Pool:
         self._judge = judge
         self._reached: set[int] = set()
         self._untried: set[int] = set()
+        self._at_import: list[Candidate] = []
 
     def admits(self, candidate: Candidate) -> bool:
         judge = self._judge
@@ -28,10 +27,16 @@ class _Pool:
             return False
         if self._untried and not self._untried.isdisjoint(judge.guide.reach(candidate).tests):
             return False
+        if not judge.guide.reach(candidate).is_complete:
+            others = (other for other in self._at_import if other.place.unit is not candidate.place.unit)
+            if any(judge.guide.influence(candidate).meets(judge.guide.influence(other)) for other in others):
+                return False
         return not any(_may_hide(judge, candidate, other) for other in self.by_unit.get(candidate.place.unit, ()))
 
     def add(self, candidate: Candidate) -> None:
         self.by_unit.setdefault(candidate.place.unit, []).append(candidate)
+        if not self._judge.guide.reach(candidate).is_complete:
+            self._at_import.append(candidate)
         self._reached.update(self._judge.guide.reach(candidate).tests)
         self._untried.update(self._judge.untried.get(candidate, ()))
 
@@ -55,33 +60,7 @@ def _may_hide(judge: Judge, one: Candidate, other: Candidate) -> bool:
     if {one.mutant.operator, other.mutant.operator} <= _LITERALS:
         return False
     is_tried_in_full = judge.guide.reach(one).is_complete and judge.guide.reach(other).is_complete
-    return not is_tried_in_full or _keeps_results(one.place.unit)
-
-
-@functools.lru_cache(maxsize=256)
-def _keeps_results(function: ast.stmt) -> bool:
-    nodes = list(ast.walk(function))
-    own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    own |= {node.arg for node in nodes if isinstance(node, ast.arg)} - {"cls"}
-    for node in nodes:
-        match node:
-            case ast.Global():
-                return True
-            case ast.FunctionDef() if any("cache" in last_name(decorator) for decorator in node.decorator_list):
-                return True
-            case ast.Subscript(ctx=ast.Store(), value=holder) | ast.Attribute(ctx=ast.Store(), value=holder):
-                if _root_name(holder) not in own:
-                    return True
-            case ast.Call(func=ast.Attribute(attr=method, value=holder)) if method in _STORES:
-                if _root_name(holder) not in own:
-                    return True
-    return False
-
-
-def _root_name(node: ast.expr) -> str | None:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else "self"
+    return not is_tried_in_full or keeps_results(one.place.unit)
 
 
 def settle(
