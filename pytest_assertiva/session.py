@@ -13,7 +13,7 @@ import pytest
 
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.home import write_atomically
-from pytest_assertiva.probe.bulk import rare_collections
+from pytest_assertiva.probe.bulk import rare_collections, set_aside
 from pytest_assertiva.probe.journal import Journal
 from pytest_assertiva.probe.recorder import Recorder
 from pytest_assertiva.settings import Settings, load_settings
@@ -36,6 +36,7 @@ _TONES: dict[str, dict[str, bool]] = {
 
 
 def start(config: pytest.Config) -> None:
+    config.add_cleanup(set_aside())
     recorder = Recorder(config)
     recorder.start()
     config.pluginmanager.register(AssertivaSession(config, recorder), "assertiva-session")

@@ -89,11 +89,9 @@ class Case:
         if seen.path != self.path or not function.line <= seen.line <= function.end_line:
             facts = self.store.facts(seen.path)
             function = facts.function_at(seen.line) if facts else None  # type: ignore[assignment]
-        checks = function.checks if function else ()
-        # In a chain, several calls begin at one place.
-        fitting = [check for check in checks if check.line == seen.line and check.column == seen.column]
-        form = "tripwire" if seen.kind == "fail" else "value"
-        check = fitting[0] if fitting else Check(seen.kind, seen.line, seen.column, seen.line, form)  # type: ignore[arg-type]
+        check = function.checks_by_place.get((seen.line, seen.column)) if function else None
+        if check is None:
+            check = Check(seen.kind, seen.line, seen.column, seen.line, "tripwire" if seen.kind == "fail" else "value")
         return Use(seen.path, check, function, seen, frozenset(seen.traits))
 
     @cached_property

@@ -10,6 +10,9 @@ _OUTPUT_FIXTURES = frozenset({"caplog", "capsys", "capfd", "recwarn", "assertNoL
 def swallowed(case: Case, use: Use) -> Flaw | None:
     if use.function is None:
         return None
+    seen = use.assertion
+    if not (use.function.catchers or case.function.decorators or (seen and (seen.via or seen.thread))):
+        return None
     route = use.route
     for step, (path, line) in enumerate(route):
         facts = case.store.facts(path)

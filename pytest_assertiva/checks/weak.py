@@ -9,7 +9,7 @@ from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.wording import say
 
-_INTEGRATION = re.compile(r"integration|e2e|end_to_end", re.IGNORECASE)
+_INTEGRATION = re.compile(r"integration|e2e|end_to_end")
 _BOUNDARY = re.compile(
     r"https?|requests|urlopen|session|client|conn|database|\bdb\b|_db|cursor|engine|socket|smtp|redis|boto|gateway"
     r"|subprocess|repo|api\b|queue|broker|fetch",
@@ -96,7 +96,7 @@ def _sleeps(suite: Suite, case: Case) -> Iterator[Finding]:
 
 def _all_mocked(case: Case) -> Iterator[Finding]:
     labels = [case.name, *(marker for test in case.tests[:1] for marker in test.markers)]
-    if not case.tests or not any(map(_INTEGRATION.search, labels)) or case.effects - {"read"}:
+    if not case.tests or not _INTEGRATION.search(" ".join(labels).lower()) or case.effects - {"read"}:
         return
     mocking = [line for line in case.text.splitlines() if re.search(r"patch|Mock|mock_", line)]
     if any(map(_BOUNDARY.search, mocking)):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.evidence.run import Run, Test
 from pytest_assertiva.wording import say
 
 _READABLE_VERSION = 1
@@ -89,6 +89,8 @@ def _assemble(events: Iterable[Mapping[str, Any]]) -> Run:
     elif not_run := sum(test["outcome"] == "not-run" for test in tests.values()):
         incomplete.append(say("{count} of {total} tests did not run.", count=not_run, total=len(tests)))
     parts = {"tests": list(tests.values()), "files": files, "effects": sorted(effects)}
+    # Once it is built, the run and the report share the tests' schema.
+    Test.model_rebuild()
     return Run.model_validate(run | parts | {"incomplete": list(dict.fromkeys(incomplete))})
 
 

@@ -1,8 +1,8 @@
 """Makes many objects at once without the garbage collector looking at them over and over."""
 
 import contextlib
-from collections.abc import Iterator
-from gc import get_threshold, set_threshold
+from collections.abc import Callable, Iterator
+from gc import freeze, get_freeze_count, get_threshold, set_threshold, unfreeze
 
 
 @contextlib.contextmanager
@@ -13,3 +13,11 @@ def rare_collections() -> Iterator[None]:
         yield
     finally:
         set_threshold(*usual)
+
+
+def set_aside() -> Callable[[], None]:
+    """Keeps what exists now, before any project code has run, out of collections. Returns how to undo it."""
+    if get_freeze_count():
+        return lambda: None
+    freeze()
+    return unfreeze

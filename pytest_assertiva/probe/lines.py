@@ -9,6 +9,7 @@ the statement that it marks.
 import ast
 import functools
 import sys
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from gc import get_referents
 from itertools import repeat
@@ -34,7 +35,7 @@ class Marks:
     """What the probes of one file have written."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self.slots: object = type("Marks", (_Slots,), {"__slots__": tuple(names)})()
+        self.slots: object = type("Marks", (_Slots,), {"__slots__": tuple(sorted(names))})()
 
     def take(self) -> tuple[int, int, int] | None:
         """The lines run, entered and passed over since the last call, as bit masks."""
@@ -55,15 +56,20 @@ def all_blank(marks: Sequence[Marks]) -> bool:
 # Many tests take the same path through a file.
 @functools.lru_cache(maxsize=1024)
 def _masks_of(names: tuple[str, ...]) -> tuple[int, int, int]:
-    masks = [0, 0, 0]
-    for kind, line in map(_meaning_of, names):
-        masks[kind] |= 1 << line
-    return masks[_RAN], masks[_ENTERED], masks[_PASSED_OVER]
+    """Slots are in the order of their names, so each kind of mark is one stretch."""
+    passed_over, ran = bisect(names, _LETTERS[_PASSED_OVER]), bisect(names, _LETTERS[_RAN])
+    bits = list(map(_BITS.__getitem__, names))
+    return sum(bits[ran:]), sum(bits[:passed_over]), sum(bits[passed_over:ran])
 
 
-@functools.cache
-def _meaning_of(name: str) -> tuple[int, int]:
-    return _LETTERS.index(name[0]), int(name[1:])
+class _Bits(dict[str, int]):
+    def __missing__(self, name: str) -> int:
+        bit = 1 << int(name[1:])
+        # The bits of a huge file would take too much room.
+        return self.setdefault(name, bit) if bit.bit_length() < 20_000 else bit
+
+
+_BITS = _Bits()
 
 
 def add_line_probes(tree: ast.Module) -> list[str]:

@@ -38,6 +38,7 @@ class Project:
         self._prefix = real_os.path.join(root, "")
         self._test_patterns = [*test_patterns, "conftest.py", "tests.py"]
         self._paths: dict[str, str | None] = {}
+        self._roles: dict[str, Role] = {}
         self._own_folders = {"": True}
 
     def path_of(self, filename: str) -> str | None:
@@ -65,6 +66,11 @@ class Project:
         return self._own_folders[folder]
 
     def role_of(self, path: str) -> Role:
+        if path not in self._roles:
+            self._roles[path] = self._role_by_name(path)
+        return self._roles[path]
+
+    def _role_by_name(self, path: str) -> Role:
         *folders, name = path.split("/")
         in_test_folder = any(folder.lower() in _TEST_FOLDERS for folder in folders) or folders[:1] == ["testing"]
         # A pattern such as `*.py` collects doctests or inline tests from the product itself.

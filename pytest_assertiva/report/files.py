@@ -5,7 +5,6 @@ from pathlib import Path
 import pluggy
 
 from pytest_assertiva.evidence.report import Report
-from pytest_assertiva.formats.stryker import stryker_report
 from pytest_assertiva.home import write_atomically
 from pytest_assertiva.report.encoding import encode, encode_report
 from pytest_assertiva.report.page import build_page
@@ -27,6 +26,8 @@ def write_report(report: Report, directory: Path, name: str = "audit") -> Path:
     # Commands share a folder, so none may replace the mutants of another.
     mutants = directory / ("mutation.json" if name == "audit" else f"{name}.mutation.json")
     if report.mutation and report.mutation.mutants:
+        from pytest_assertiva.formats.stryker import stryker_report
+
         write_atomically(mutants, encode(stryker_report(report)))
     else:
         mutants.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 Place = tuple[int, int]
@@ -155,6 +156,11 @@ class Function:
         """Why its checks may hold whatever the code does. Only breaking that code can tell."""
         telling = [check.suspicion for check in self.checks if check.form != "exists" and not check.always]
         return telling[0] if telling and all(telling) else None
+
+    @cached_property
+    def checks_by_place(self) -> dict[Place, Check]:
+        # In a chain, several calls begin at one place.
+        return {(check.line, check.column): check for check in reversed(self.checks)}
 
     def scope_at(self, line: int) -> Scope | None:
         inner = [scope for scope in self.scopes if scope.lines[0] < line <= scope.lines[1]]
