@@ -22,6 +22,7 @@ from pytest_assertiva.cli.output import add_output_options, deliver, print_lines
 from pytest_assertiva.cli.running import add_running_options, seconds, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_home
+from pytest_assertiva.probe.bulk import rare_collections
 
 if TYPE_CHECKING:
     from pytest_assertiva.improve.records import Wishes
@@ -60,6 +61,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    with rare_collections():
+        return _improve(arguments)
+
+
+def _improve(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.improve.flow import Flow
     from pytest_assertiva.improve.workspace import Workspace, project_of
     from pytest_assertiva.settings import load_settings

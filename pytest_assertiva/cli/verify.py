@@ -13,6 +13,7 @@ from pathlib import Path
 from pytest_assertiva.cli.output import add_output_options, deliver, print_lines, report_folder
 from pytest_assertiva.cli.running import add_running_options, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.probe.bulk import rare_collections
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    with rare_collections():
+        return _verify(arguments)
+
+
+def _verify(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.settings import load_settings
     from pytest_assertiva.verify import github
     from pytest_assertiva.verify.change import read_change

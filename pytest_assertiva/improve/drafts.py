@@ -206,7 +206,7 @@ def _verified(bench: Bench, state: State, files: list[_File]) -> dict[str, str]:
             own = [by_id[name] for name, killer in killers.items() if killer == f"{file.path}::{test.name}"]
             test.mutants = sorted(own, key=lambda mutant: mutant.id != test.mutants[0].id) or test.mutants
     _keep(bench, files, set(killers.values()))
-    renamed = {}
+    renamed: dict[str, str] = {}
     for file in files:
         before = [f"{file.path}::{test.name}" for test in file.tests]
         _name(file.tests)

@@ -121,7 +121,7 @@ def meanings(outline: Outline) -> dict[str, str]:
         return {}
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = _Bare().visit(ast.parse(outline.text))
+            _Bare().visit(tree := ast.parse(outline.text))
         found: dict[str, str] = {"": ""}
         for name, node in _parts(tree, ""):
             found[name] = found.get(name, "") + ast.dump(node)

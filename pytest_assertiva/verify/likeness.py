@@ -58,7 +58,7 @@ def restates(old: Case, test: Test, line: int | None, new: Case, red: Test, subj
     inputs = wanted.inputs | _values(cells)
     table = (token for statement in new.statements if statement.line <= new.line for token in statement.tokens)
     extra = _values(table if is_numbered(new_row, new) else words_of_row(red, new))
-    for check in [statement.line for statement in body_of(new) if statement.is_check] or [None]:
+    for check in [statement.line for statement in body_of(new) if statement.is_check] or [0]:
         given = stimulus_of(new, subjects, check)
         if inputs and inputs <= given.inputs | extra and (wanted.calls & given.calls or not wanted.calls):
             # A test that does much more is about something else.

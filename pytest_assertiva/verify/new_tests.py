@@ -126,6 +126,8 @@ def weigh(evidence: Evidence, cells: Cells, code: CodeChange, everything: list[C
         is_hollow = all(case.name in hollow for case in provisional)
         if settlement.verdict == "objected" or (settlement.verdict == "noticed" and not is_hollow):
             return "settled"
+        if settlement.verdict == "untried" and any(test.result and not test.result.id for test in evidence.tests):
+            return "unknown"  # The runner did not even start on the old code, and nothing else was learnt.
         return "blind" if is_hollow or (settlement.verdict == "blind" and settlement.exhausted) else "unsettled"
     if any(test.standing == "unknown" for test in claims):
         return "unknown"

@@ -146,7 +146,8 @@ def _state(value: Any) -> Iterator[tuple[str, Seen]]:
     if inspect.iscoroutine(value):
         value.close()
         return
-    for expression, look in _views(type(value)):
+    kind: Any = type(value)
+    for expression, look in _views(kind):
         with contextlib.suppress(Exception):
             if seen := _plain(look(value), "state"):
                 yield expression, seen

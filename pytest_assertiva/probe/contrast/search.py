@@ -166,13 +166,17 @@ class Search:
             if script := self._hints.find(relevant[:_MOST_SEEDS], varier, lambda s: bool(differs(s)), _GENERATED):
                 yield script
 
-        for script in itertools.islice(filter(differs, itertools.chain(timely, generated())), _MOST_CANDIDATES):
-            first = differs(script)
+        def kinds(script: Script) -> list[str | None]:
+            found = differs(script)
+            return [side.kind if side else None for side in (found.ours, found.theirs)] if found else []
+
+        def shrunk(script: Script) -> Script:
             # A wrong value says more than a wrong error, so the search for a smaller input keeps to the same kind.
-            kinds = first and [side and side.kind for side in first[2:]]
-            script = smallest(
-                script, lambda s, kinds=kinds: [side and side.kind for side in (differs(s) or ())[2:]] == kinds
-            )  # type: ignore[misc]
+            wanted = kinds(script)
+            return smallest(script, lambda simpler: kinds(simpler) == wanted) if wanted else script
+
+        candidates = filter(differs, itertools.chain(timely, generated()))
+        for script in map(shrunk, itertools.islice(candidates, _MOST_CANDIDATES)):
             if witness := self._confirmed(script, files):
                 return witness | {"tried": tried}
         missed = [(os.path.relpath(file, self._root).replace(os.sep, "/"), line) for file, line in places - reached]

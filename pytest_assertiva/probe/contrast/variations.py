@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import decimal
+import functools
 import random
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -48,23 +49,24 @@ def holes(script: Script) -> list[tuple[Any, Callable[[Any], Script]]]:
 def _holes(value: Any, put: Rebuild) -> Iterator[tuple[Any, Rebuild]]:
     if type(value) is not Name:
         yield value, put
-
-    def swapped(items: Iterable[Any], at: int, item: Any) -> list[Any]:
-        return [item if number == at else other for number, other in enumerate(items)]
-
     if type(value) is Made:
-        for at, item in enumerate(value.args):
-            yield from _holes(item, lambda new, at=at: put(replace(value, args=tuple(swapped(value.args, at, new)))))  # type: ignore[misc]
-        for key, item in value.kwargs:
-            yield from _holes(
-                item, lambda new, key=key: put(replace(value, kwargs=tuple((dict(value.kwargs) | {key: new}).items())))
-            )  # type: ignore[misc]
-    elif type(value) is dict:
-        for key, item in value.items():
-            yield from _holes(item, lambda new, key=key: put(value | {key: new}))  # type: ignore[misc]
-    elif type(value) in (list, tuple):
-        for at, item in enumerate(value):
-            yield from _holes(item, lambda new, at=at: put(type(value)(swapped(value, at, new))))  # type: ignore[misc]
+        parts = [*enumerate(value.args), *value.kwargs]
+    else:
+        parts = [*value.items()] if type(value) is dict else [*enumerate(value)] if type(value) in (list, tuple) else []
+
+    def put_at(key: Any, new: Any) -> Any:
+        return put(_with_part(value, key, new))
+
+    for key, part in parts:
+        yield from _holes(part, functools.partial(put_at, key))
+
+
+def _with_part(value: Any, key: Any, new: Any) -> Any:
+    if type(value) is Made and type(key) is int:
+        return replace(value, args=_with_part(value.args, key, new))
+    if type(value) is Made:
+        return replace(value, kwargs=tuple((dict(value.kwargs) | {key: new}).items()))
+    return value | {key: new} if type(value) is dict else type(value)([*value[:key], new, *value[key + 1 :]])
 
 
 def constants_in(sources: Iterable[tuple[bytes, Callable[[int], bool]]]) -> list[Any]:
@@ -96,7 +98,8 @@ class Varier:
         """What might behave differently in this value's place."""
         found = self._alike(value)
         if not self._keeps_types:
-            found += [other for other in OF_EACH_TYPE if type(other) is not type(value)][:8]
+            # `True` in a number's place tells versions apart that no reader would call different.
+            found += [other for other in OF_EACH_TYPE if type(other) not in (type(value), bool)][:8]
         return found
 
     def _alike(self, value: Any) -> list[Any]:
