@@ -9,7 +9,7 @@ from assertiva_shims.python_base import PythonRunner
 from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.evidence.mutants import Mutant, Mutation
+from pytest_assertiva.evidence.mutants import Mutation, combine
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.mutation.campaign import Campaign, Orders
 from pytest_assertiva.mutation.foreign import dispatch
@@ -20,9 +20,6 @@ from pytest_assertiva.report.progress import ProgressBar
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.components import owners_of
 from pytest_assertiva.workspace.lab import Part
-
-# When several components run a mutant, the first of these that any of them gave stands.
-_STRONGEST_FIRST = ("killed", "timeout", "inconclusive", "not-run", "survived", "no-coverage")
 
 
 def check_targets(audit: Audit) -> None:
@@ -49,7 +46,7 @@ def _written_targets(audit: Audit) -> list[str]:
 def _python_targets(audit: Audit) -> dict[str, list[str]]:
     """For each Python file, what to mutate in it."""
     written = [target for target in _written_targets(audit) if not _is_only_other_code(audit, target)]
-    targets = find_targets(Project(audit.root), audit.root, written, audit.settings, _changed_since(audit))
+    targets = find_targets(Project(audit.root), audit.root, written, audit.settings, audit.options.changed_since)
     return {
         (path := target.module.source.path): [f"{path}::{name}" for name in sorted(target.names or ())] or [path]
         for target in targets
@@ -63,7 +60,9 @@ def _is_only_other_code(audit: Audit, target: str) -> bool:
 
 
 def _other_targets(audit: Audit) -> list[foreign.Target]:
-    return foreign.find_targets(audit.root, audit.files, _written_targets(audit), audit.settings, _changed_since(audit))
+    return foreign.find_targets(
+        audit.root, audit.files, _written_targets(audit), audit.settings, audit.options.changed_since
+    )
 
 
 def _mutate_other_languages(audit: Audit, whole: Mutation) -> None:
@@ -79,10 +78,6 @@ def _mutate_other_languages(audit: Audit, whole: Mutation) -> None:
     if whole.refusal and whole.mutants:
         audit.leave_open(whole.refusal)
         whole.refusal = None
-
-
-def _changed_since(audit: Audit) -> str | None:
-    return getattr(audit.options, "changed_since", None)
 
 
 def _python_parts(audit: Audit) -> list[Part]:
@@ -111,25 +106,14 @@ def mutate(audit: Audit) -> None:
         with _campaign(audit, part, written) as campaign, ProgressBar("Mutants") as bar:
             campaign.mutate(part.own_run, own, bar.show)
             assert own.mutation
-            _merge(whole, own.mutation, part.component.prefix)
+            for mutant in own.mutation.mutants:
+                mutant.killed_by = mutant.killed_by and part.component.prefix + mutant.killed_by
+                mutant.tests = [part.component.prefix + test for test in mutant.tests]
+            whole = audit.report.mutation = combine([whole, own.mutation]).model_copy(update={"targets": whole.targets})
             audit.report.sources |= own.sources
             audit.replayed += campaign.replayed
     if _other_targets(audit):
         _mutate_other_languages(audit, whole)
-
-
-def _merge(whole: Mutation, share: Mutation, prefix: str) -> None:
-    mutants: dict[str, Mutant] = {mutant.id: mutant for mutant in whole.mutants}
-    for mutant in share.mutants:
-        mutant.killed_by = mutant.killed_by and prefix + mutant.killed_by
-        mutant.tests = [prefix + test for test in mutant.tests]
-        rivals = (mutants.get(mutant.id, mutant), mutant)
-        mutants[mutant.id] = min(rivals, key=lambda rival: _STRONGEST_FIRST.index(rival.status))
-    whole.mutants = list(mutants.values())
-    whole.duration += share.duration
-    whole.workers, whole.shard = max(whole.workers, share.workers), share.shard
-    whole.refusal = whole.refusal or share.refusal
-    whole.notes = list(dict.fromkeys([*whole.notes, *share.notes]))
 
 
 def prove(audit: Audit) -> None:
@@ -140,14 +124,11 @@ def prove(audit: Audit) -> None:
     tests = {test.id: test for test in audit.report.tests}
     for part in _python_parts(audit):
         prefix, own = part.component.prefix, _blank(audit)
-        own.tests = part.own_run.tests
         with _campaign(audit, part, []) as campaign, ProgressBar("Proofs") as bar:
             findings = campaign.prove(Suite(audit.root, part.own_run, audit.settings), own, bar.show)
-        for test in own.tests:
+        for test in part.own_run.tests:
             tests[prefix + test.id].proof = test.proof
         audit.findings += [found.model_copy(update={"test": found.test and prefix + found.test}) for found in findings]
-        audit.report.sources |= own.sources
-        audit.report.sections += own.sections
         for reason in own.incomplete:
             audit.leave_open(reason)
 
@@ -166,7 +147,7 @@ def _campaign(audit: Audit, part: Part, targets: list[str]) -> Iterator[Campaign
         raise Refusal(say("Breaking code on purpose needs Python 3.11 and pytest 8, or later ones."))
     orders = Orders(
         targets=[str(Path(audit.root, target)) for target in targets],
-        changed_since=_changed_since(audit),
+        changed_since=audit.options.changed_since,
         shard=options.shard,
         replay=options.replay,
         reuse=not options.no_cache,

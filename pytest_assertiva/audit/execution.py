@@ -42,7 +42,9 @@ def execute(audit: Audit) -> None:
     if nothing or (audit.components and all(c.path in audit.spared for c in audit.components)):
         audit.execution = Execution(Run(root=str(audit.root)))
     else:
-        audit.execution = audit.copy.run(audit.request, leave_out=audit.spared)
+        # Trials collect the whole suite, and must know what to leave out of it.
+        request = replace(audit.request, collect_all=bool(audit.options.mutate or audit.options.prove))
+        audit.execution = audit.copy.run(request, leave_out=audit.spared)
 
 
 def keep_history(audit: Audit) -> None:

@@ -36,7 +36,8 @@ class Choice:
     def passes_over(self, collector: pytest.Collector) -> bool:
         # Before pytest 8, a package was a file too.
         is_file = isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
-        return self._wanted is not None and is_file and self._files.isdisjoint(_names_of(collector.nodeid))
+        is_narrowed = self._wanted is not None and not self._orders["collect_all"]
+        return is_narrowed and is_file and self._files.isdisjoint(_names_of(collector.nodeid))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:

@@ -27,7 +27,7 @@ _PUBLIC = re.compile(r"(?:CA_BUNDLE|CA_CERTS(?:_FILE)?|_CAINFO|INTEGRITY_KEYS|PU
 _SERVER = re.compile(r"^(?:jdbc:|(?:postgres|mysql|mariadb|mssql|mongodb|redis|amqp|smtp|oracle)[\w+]*://)", re.I)
 _SECRET_TEXT = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?"
-    r"|\b(?:gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|xox[abeprs]-[\w-]{10,}"
+    r"|(?<![\w-])(?:gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|xox[abeprs]-[\w-]{10,}"
     r"|[sr]k_(?:live|test)_\w{16,}|sk-[\w-]{32,}|AIza[\w-]{35}|npm_[A-Za-z0-9]{36}|pypi-[\w-]{50,}"
     r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})"
 )
@@ -36,7 +36,7 @@ _SECRET_AFTER = re.compile(
     r"|((?:Bearer|Authorization['\"]?: ['\"]?(?:Basic|Token)) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}"
     r"|((?:password|passwd|secret|token|api[_-]?key|(?:secret|access|private)[_-]key)"
     r"['\"]?(?:=|: ?| = (?=['\"]))['\"]?)"
-    r"(?=[^\s'\",;&()\[\]{}]*\d)[^\s'\",;&()\[\]{}]{6,}",
+    r"(?=[^\s'\",;&()\[\]{}]{0,100}\d)[^\s'\",;&()\[\]{}]{6,}",
     re.I,
 )
 _SHORTEST = 6

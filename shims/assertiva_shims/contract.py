@@ -33,6 +33,8 @@ class Request:
     seed: int | None = None
     """For whatever the runner lets one seed: hashes, random numbers, generated inputs."""
     stop_at_failure: bool = False
+    collect_all: bool = False
+    """With `tests`, still load every test file, so that the run knows which tests it left out."""
     record: bool = True
     """False if outcomes are enough, which lets a runner leave out assertions and reach."""
 

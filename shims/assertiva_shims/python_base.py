@@ -62,6 +62,7 @@ class PythonRunner(Runner):
             "tests": None if request.tests is None else [*request.tests],
             "helpers": job.settings.helpers,
             "seed": request.seed,
+            "collect_all": request.collect_all,
         }
         (job.temp / "orders.json").write_text(json.dumps(orders))
         (temp := job.temp / "tmp").mkdir()

@@ -185,6 +185,15 @@ def test_nothing_is_left_however_it_is_stopped(project, tmp_path, how):
     assert contents(project.root) == before
 
 
+def test_mutants_meet_only_the_tests_that_were_asked_for(project):
+    check = "import cart\ndef test_it():\n    assert cart.fee() {}\n"
+    files = {"test_weak.py": check.format("!= 'x'"), "test_strong.py": check.format("== 5")}
+    project.write(files | {"cart.py": "def fee():\n    return 5\n"})
+    audited = Audited(project, "--only=test_weak.py", "--mutate=cart.py", "--workers=1")
+    assert list(audited.outcomes) == ["test_weak.py::test_it"]
+    assert {mutant["status"] for mutant in audited.report["mutation"]["mutants"]} == {"survived"}
+
+
 def test_a_monorepo_is_audited_by_component(project):
     library = "def double(n):\n    return n * 2\n"
     project.write(
@@ -202,13 +211,14 @@ def test_a_monorepo_is_audited_by_component(project):
             "app/tests/test_it.py": "import maths\ndef test_three():\n    assert maths.double(3) == 6\n",
         }
     )
-    audited = Audited(project, "--mutate", "libs/maths/src", "--workers=1", "--python", sys.executable)
+    audited = Audited(project, "--mutate", "libs/maths/src", "--prove", "--workers=1", "--python", sys.executable)
     components = [(one["path"], one["runner"], one["status"]) for one in audited.report["components"]]
     assert components == [("app", "pytest", "PASS"), ("libs/maths", "unittest", "PASS")]
     assert list(audited.outcomes) == [
         "app/tests/test_it.py::test_three",
         "libs/maths/tests/test_it.py::Maths::test_zero",
     ]
+    assert audited.test("test_three")["proof"]["verdict"] == "proven"
     # The library's own test lets `n * 3` live. The application's does not.
     mutants = audited.report["mutation"]["mutants"]
     assert {mutant["status"] for mutant in mutants} == {"killed"}

@@ -44,6 +44,7 @@ def test_a_test_that_needs_packages_and_postgres_passes_and_nothing_is_left(proj
                 self.assertEqual(ask(f"select {{shop.built.VERSION}} + {{helper.ONE}}"), "8")
     """
     build = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    build += "[tool.assertiva]\nartifact = false\n"
     files = {"backend.py": BACKEND, "lib/shop/__init__.py": "", "tests/test_db.py": test}
     project.write(files | {"pyproject.toml": build, "requirements-test.txt": "./helper-1-py3-none-any.whl\n"})
     with zipfile.ZipFile(project.root / "helper-1-py3-none-any.whl", "w") as wheel:

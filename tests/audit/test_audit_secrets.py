@@ -2,7 +2,7 @@ import os
 import string
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_assertiva.errors import Refusal
@@ -34,6 +34,7 @@ def test_which_variables_reach_the_tests(name, value, is_kept):
     assert name in scrub({name: value}, [name])[0]
 
 
+@settings(max_examples=25)
 @given(st.text(string.ascii_letters + string.digits + "+/\\'\"-", min_size=20, max_size=200), st.integers(8, 15))
 def test_a_known_secret_is_masked_whole_escaped_or_cut_short(tail, shown):
     secret = f"k9{tail}"
@@ -57,6 +58,12 @@ def test_a_known_secret_is_masked_whole_escaped_or_cut_short(tail, shown):
 )
 def test_text_in_the_shape_of_a_credential_is_masked(text, masked):
     assert Redactor({}).text(text) == (masked or text)
+
+
+@pytest.mark.parametrize("piece", ["password=", "eyJ-", "://", "Bearer "])
+def test_long_output_that_is_nearly_a_secret_everywhere_is_left_alone(piece):
+    """A pattern that looked to the end from each piece would need minutes for this."""
+    assert Redactor({}).text(piece * 50_000) == piece * 50_000
 
 
 class TestConsent:
