@@ -173,7 +173,7 @@ class Bench:
         self._refuse_strays(told)
         outcome = Outcome("failed", start, [Failure(*failure) for failure in told.get("failed", ())])
         outcome.lost, outcome.witness = told.get("lost", [[]])[0], told.get("witness", [None])[0]
-        outcome.is_finished = "ended" in told
+        outcome.is_finished, outcome.changed_project = "ended" in told, "changed_project" in told
         outcome.lines = line_teller.take_lines(self._folder) if trial.tells_lines else []
         name = self._names[test] if test >= 0 else "collection" if test == COLLECTING else "a new test"
         if "blocked" in told and not outcome.failures:

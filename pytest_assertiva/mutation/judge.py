@@ -36,7 +36,7 @@ class Judge:
         self.guide = Guide(recording, snapshot)
         self.controls = Controls(recording)
         self.untried: dict[Candidate, set[int]] = {}
-        """For a mutant that waits for the whole suite, the tests that reach it but cannot run by themselves."""
+        """For a mutant that waits for the whole suite, the tests in which no other mutant may run."""
         self.is_quick = sum(recording.seconds) < QUICK_SUITE
 
     def stage(self, candidates: Sequence[Candidate]) -> Trial:
@@ -75,7 +75,8 @@ class Judge:
             if trial.start == "cold" and len(queue) > _COLD_BATCHES[-1] and self._is_most_of_the_suite(batch):
                 return self.by_whole_suite(worker, candidate)
             outcome = worker.run(replace(trial, tests=batch))
-            untried.update(outcome.lost)
+            # What they left in the project has not met the tests after them.
+            untried.update(batch if outcome.changed_project else outcome.lost)
             done = batch
             if outcome.ending != "passed":
                 failed = outcome.failures[0].test
@@ -167,6 +168,20 @@ class Judge:
             return Verdict("survived")
         name = self.recording.names[test]
         return Verdict("inconclusive", reason=say("{test} fails with it only sometimes.", test=name))
+
+    def only_child_tests_pass(self, worker: Worker, candidates: Sequence[Candidate]) -> bool:
+        """Code that nothing runs can still be read as text, but only by a process that a test starts."""
+        paths = {candidate.mutant.path for candidate in candidates}
+        if any(map(self.is_run, candidates)) or any(map(self.recording.is_used_unseen_in_collection, paths)):
+            return False
+        tests = tuple(sorted({test for path in paths for test in self.recording.unseen_users(path)}))
+        outcome = worker.run(replace(self.stage(candidates), tests=tests))
+        return outcome.ending == "passed" and not outcome.lost
+
+    def is_run(self, candidate: Candidate) -> bool:
+        """Whether it changes a value in any process."""
+        reach = self.guide.reach(candidate)
+        return bool(reach.affected or reach.unseen or reach.at_import)
 
     def whole_suite(self, worker: Worker, candidates: Sequence[Candidate]) -> tuple[Trial, Outcome]:
         staged = self.stage(candidates)

@@ -13,7 +13,8 @@ _LITERALS = frozenset({"string", "constant"})
 
 
 class _Pool:
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, judge: Judge, is_run: bool) -> None:
+        self._is_run = is_run
         self.by_unit: dict[ast.stmt, list[Candidate]] = {}
         self._judge = judge
         self._reached: set[int] = set()
@@ -22,6 +23,9 @@ class _Pool:
 
     def admits(self, candidate: Candidate) -> bool:
         judge = self._judge
+        # One mutant can lead into code that no test ran before, and a mutant there could undo what it does.
+        if judge.is_run(candidate) != self._is_run:
+            return False
         # A test that has not run with one mutant alone must not meet another.
         if not self._reached.isdisjoint(judge.untried.get(candidate, ())):
             return False
@@ -48,7 +52,7 @@ def form_pools(judge: Judge, candidates: Sequence[Candidate]) -> list[list[Candi
     for candidate in sorted(candidates, key=lambda c: (not judge.guide.reach(c).at_import, c.edit.start, -c.edit.end)):
         fitting = [pool for pool in pools if pool.admits(candidate)]
         if not fitting:
-            pools.append(_Pool(judge))
+            pools.append(_Pool(judge, judge.is_run(candidate)))
             fitting = pools[-1:]
         min(fitting, key=lambda pool: len(pool.by_unit.get(candidate.place.unit, ()))).add(candidate)
     return [[candidate for together in pool.by_unit.values() for candidate in together] for pool in pools]
@@ -57,19 +61,37 @@ def form_pools(judge: Judge, candidates: Sequence[Candidate]) -> list[list[Candi
 def _may_hide(judge: Judge, one: Candidate, other: Candidate) -> bool:
     if one.edit.start <= other.edit.end and other.edit.start <= one.edit.end:
         return True
-    if {one.mutant.operator, other.mutant.operator} <= _LITERALS:
+    if not judge.is_run(one) or {one.mutant.operator, other.mutant.operator} <= _LITERALS:
         return False
     is_tried_in_full = judge.guide.reach(one).is_complete and judge.guide.reach(other).is_complete
-    return not is_tried_in_full or keeps_results(one.place.unit)
+    if not is_tried_in_full or keeps_results(one.place.unit):
+        return True
+    # One could leave a trace for a later test, and the other keep it from being made.
+    return not _only_words(one) and not _only_words(other) and (_has_effect(one) or _has_effect(other))
+
+
+def _has_effect(candidate: Candidate) -> bool:
+    """Whether it is in a statement that changes something, or in the condition for one."""
+    parts = ast.walk(candidate.place.statement)
+    return any(
+        (isinstance(part, ast.Expr) and isinstance(part.value, ast.Call | ast.Await))
+        or (isinstance(part, ast.Attribute | ast.Subscript) and not isinstance(part.ctx, ast.Load))
+        for part in parts
+    )
+
+
+def _only_words(candidate: Candidate) -> bool:
+    return isinstance(candidate.place.statement, ast.Raise) and candidate.mutant.operator != "statement"
 
 
 def settle(
     judge: Judge, worker: Worker, pool: list[Candidate], others: Sequence[Candidate]
 ) -> dict[Candidate, Verdict]:
     """The verdicts that a run of the whole suite leads to. After a failure, most of the pool waits for another run."""
-    trial, outcome = judge.whole_suite(worker, pool)
-    if outcome.ending == "passed":
+    ran = None if judge.only_child_tests_pass(worker, pool) else judge.whole_suite(worker, pool)
+    if ran is None or ran[1].ending == "passed":
         return {candidate: judge.survivor(worker, candidate) for candidate in pool}
+    trial, outcome = ran
     if found := blame(judge, worker, outcome.failures[0], pool, others):
         return found
     if len(pool) == 1:

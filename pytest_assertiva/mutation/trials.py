@@ -44,6 +44,7 @@ class Outcome:
     failures: list[Failure] = field(default_factory=list)
     lost: list[int] = field(default_factory=list)
     """Tests that were asked for, and not collected."""
+    changed_project: bool = False
     is_finished: bool = False
     """pytest came to its own end."""
     lines: list[tuple[int, str, int]] = field(default_factory=list)

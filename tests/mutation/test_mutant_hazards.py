@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import psutil
 import pytest
 from mutation_kit import CAUGHT, SLOW_TEST, statuses, verdict
@@ -172,6 +175,43 @@ def test_a_mutant_cannot_delete_a_file_outside_the_project(project, tmp_path):
     assert (tmp_path / "precious").read_text() == "mine"
 
 
+def test_two_mutants_do_not_hide_each_other(project):
+    app = """
+        COMMANDS = {}
+
+        def command(hidden):
+            def register(function):
+                if not hidden:
+                    COMMANDS[function.__name__] = function
+            return register
+
+        @command(True)
+        def secret():
+            pass
+
+        def note(log, really):
+            if really:
+                log.append(1)
+    """
+    tests = """
+        import app
+        log = []
+
+        def test_notes():
+            app.note([], True)
+            app.note(log, False)
+
+        def test_nothing_is_noted():
+            assert not log
+
+        def test_nothing_is_listed():
+            assert not getattr(app, "commands".upper())
+    """
+    result = project.write({"app.py": app, "test_app.py": tests, **SLOW_TEST}).run("--assertiva-mutate=app.py")
+    assert verdict(result, "not hidden", "True")["killed_by"] == "test_app.py::test_nothing_is_listed"
+    assert verdict(result, "really", "True")["killed_by"] == "test_app.py::test_nothing_is_noted"
+
+
 def test_a_flaky_test_earns_no_kill(project):
     tests = """
         import os, random, app
@@ -200,8 +240,15 @@ def test_a_test_that_needs_an_earlier_one_earns_no_false_kill(project):
     assert set(statuses(project.run("--assertiva-mutate=app.py")).values()) == {"survived"}
 
 
-def test_tests_that_share_an_outside_file_do_not_run_side_by_side(project, tmp_path):
-    tests = f"import app\ndef test_f():\n    open({str(tmp_path / 'log')!r}, 'w').close()\n    assert app.f() == 1\n"
+@pytest.fixture
+def outside():
+    """pytest's own temporary folders count as private to a run."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def test_tests_that_share_an_outside_file_do_not_run_side_by_side(project, outside):
+    tests = f"import app\ndef test_f():\n    open({str(outside / 'log')!r}, 'w').close()\n    assert app.f() == 1\n"
     project.write({"app.py": "def f():\n    return 1\n", "test_app.py": tests})
     mutation = project.run("--assertiva-mutate=app.py", "--assertiva-workers=2").report["mutation"]
     assert mutation["workers"] == 1

@@ -16,11 +16,14 @@ _CHILD_EVENTS = SPAWN_EVENTS | {"os.fork", "os.forkpty"}
 
 
 class Guard:
-    def __init__(self, folder: str, allowed: Iterable[str], progress: Progress, on_read: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: str, root: str, allowed: Iterable[str], progress: Progress, on_read: Callable[[str], None]
+    ) -> None:
         """`allowed` has the paths outside `folder` that the suite changes without a mutant."""
         self.active = True
         self.side_effect: str | None = None
         self._folder = real_os.path.join(folder, "")
+        self._root = root
         self._allowed = set(allowed)
         self._allowed_folders = {real_os.path.dirname(path) for path in self._allowed}
         self._progress = progress
@@ -51,6 +54,8 @@ class Guard:
             self.side_effect = f"{name} was written"
         if real.startswith(self._folder):
             self._tell("dirty")
+            if real.startswith(self._root) and not is_by_product(path):
+                self._tell("changed_project")
         elif path in self._allowed or real.startswith(("/dev/", "/proc/")) or not exists(folder):
             pass
         elif folder in self._allowed_folders and not exists(path):

@@ -58,7 +58,7 @@ class Stand:
         tempfile.gettempdir()  # Its first call writes a file.
         if request["fenced"]:
             fence_in([plan["folder"], "/dev", "/proc", *map(os.path.dirname, plan["allowed"])])
-        self._guard = Guard(plan["folder"], plan["allowed"], self._progress, self._before_reading)
+        self._guard = Guard(plan["folder"], self._root, plan["allowed"], self._progress, self._before_reading)
         if self._server:
             self._pause_at_import()
         else:
