@@ -75,6 +75,9 @@ def _by_form(certainty: Certainty) -> tuple[str, str]:
 
 def _always_true(use: Use) -> Flaw | None:
     check, traits = use.check, use.traits
+    # A number beside a yes or a no is an error code.
+    if check.always == "message" and check.numbered and "not-boolean" not in traits and use.assertion:
+        return None
     if check.always:
         return Flaw("always-true", *_by_form(check.always))
     if "its-message" in traits:
@@ -188,6 +191,10 @@ def _echo(case: Case, use: Use) -> Flaw | None:
     calls: list[Call] = []
     if "own-call" in use.traits:
         calls = [call for call in function.calls if case.target(call.end, use.path) == "mock"]
+        # That real code made no further call is worth checking.
+        since = (call for call in function.calls if calls and calls[-1].end < call.end <= (check.line, 0))
+        if any(case.target(call.end, use.path) in ("source", "test") for call in since):
+            return None
     elif check.suppliers:
         calls = [call for call in function.calls if call.end in check.suppliers]
         if not calls or not all(_is_stand_in(case, use, call) for call in calls):

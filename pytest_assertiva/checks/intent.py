@@ -1,6 +1,7 @@
 """What a test says of itself, in its name and its comments."""
 
 import re
+from collections.abc import Sequence
 
 from pytest_assertiva.checks.cases import Case
 
@@ -56,6 +57,10 @@ def says_not_raising_is_the_point(case: Case) -> bool:
         return True
     markers = {marker for test in case.tests for marker in test.markers}
     return bool(_FINE.search(text)) or "smoke" in markers or "smoke" in case.path
+
+
+def remarks_on_not_raising(lines: Sequence[str]) -> bool:
+    return any(_NO_TROUBLE.search(words(line.partition("#")[2])) for line in lines)
 
 
 def says_sameness_is_the_point(case: Case) -> bool:

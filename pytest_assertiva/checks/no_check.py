@@ -48,13 +48,14 @@ def _checks_something(suite: Suite, case: Case) -> bool:
     ):
         return True
     markers = {marker for test in case.tests for marker in test.markers}
-    if not _WATCHES.isdisjoint({*function.mentions, *function.parameters, *markers}):
+    in_fixtures = (fixture.mentions for name in function.parameters for _, fixture in case.helpers.get(name, ()))
+    if not _WATCHES.isdisjoint(function.mentions.union(function.parameters, markers, *in_fixtures)):
         return True
     if any(check.form == "tripwire" for check in function.checks) or _names_tripwire(suite, case):
         return True
     if not case.tests:
         # Without a run, any helper or fixture of the tests may be the one that checks.
-        if any(call.owner == "self" for call in function.calls):
+        if any(call.owner == "self" or call.name == function.name for call in function.calls):
             return True
         if case.path.endswith(".py") and any(name.startswith("assert") for name in function.mentions):
             return True
@@ -145,6 +146,8 @@ def _meant_to_check(case: Case) -> bool:
 def _only_tries(case: Case) -> bool:
     """Whether there is so much that could raise, or so little to look at, that getting through may be the point."""
     final = _final_calls(case)
+    if not case.tests and case.path.endswith(".py"):
+        return True
     if names_an_adversity(case) or any(call.name in _PROTOCOLS for call in final):
         return True
     last = max(final, key=lambda call: call.end)

@@ -5,7 +5,11 @@ from collections.abc import Iterator
 
 from pytest_assertiva.checks.cases import Case, Flaw, Use
 from pytest_assertiva.checks.flaws import MOCK_CHECK_NAME, not_a_mock_assertion
-from pytest_assertiva.checks.intent import says_mocking_is_the_point, says_not_raising_is_the_point
+from pytest_assertiva.checks.intent import (
+    remarks_on_not_raising,
+    says_mocking_is_the_point,
+    says_not_raising_is_the_point,
+)
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.source.facts import Call, Function, LapseKind
@@ -33,6 +37,8 @@ def _stands(case: Case, use: Use, flaw: Flaw, sound: list[Use]) -> bool:
         # Before a real check, it confirms the set-up.
         later = (other for other in telling if other.route[-1] >= use.route[-1] or other.route[-1][0] != case.path)
         return not any(later) and not says_mocking_is_the_point(case) and not _subject_makes_mocks(case)
+    if flaw.rule == "self-comparison" and not telling and says_not_raising_is_the_point(case):
+        return False
     if use.check.always in ("constant", "present"):
         # `assert True` marks the way that a test is meant to go.
         return not telling and not says_not_raising_is_the_point(case)
@@ -88,6 +94,9 @@ def _lapses(suite: Suite, case: Case, path: str, function: Function) -> Iterator
             continue
         if lapse.kind == "returned" and function is not case.function and (function.checks or not function.predicate):
             continue
+        # An operator can be written to assert.
+        if lapse.kind == "comparison" and any((path, lapse.line) in use.route[1:] for use in case.uses):
+            continue
         if lapse.kind != "comparison" or not _only_exercises(case, function, lapse.line):
             yield case.finding(_lapse_flaw(lapse.kind), lapse.line, path=path)
     for call in function.calls:
@@ -97,6 +106,8 @@ def _lapses(suite: Suite, case: Case, path: str, function: Function) -> Iterator
 
 def _only_exercises(case: Case, function: Function, line: int) -> bool:
     """Whether a comparison is made to see that it does not raise, or for a mock to record it."""
+    if function is case.function and remarks_on_not_raising(case.store.lines(case.path)[max(line - 2, 0) : line]):
+        return True
     recorded = any(check.kind == "mock" and check.line > line for check in function.checks)
     names_operator = any(name in function.mentions for name in ("__eq__", "__contains__", "__lt__", "__ne__"))
     return (recorded and names_operator) or (not function.checks and says_not_raising_is_the_point(case))

@@ -84,4 +84,4 @@ def _nearness(path: str, other: str) -> int:
 
 
 def _is_test(function: Function, patterns: Sequence[str]) -> bool:
-    return fits(function.name, patterns) and not any("fixture" in name for name in function.decorators)
+    return fits(function.name, patterns) and not function.is_fixture

@@ -48,7 +48,9 @@ def survey(root: Path, paths: Iterable[str], settings: Settings, run: Run | None
     known |= {case.name for case in suite.written if COMPUTED in case.function.decorators and case.path in with_results}
     with rare_collections():
         tests = [_unrun(case) for case in suite.written if case.name not in known and not _ran_in_subclass(case, ran)]
-    return Survey(suite, tests, {path: why for path, why in suite.store.problems.items() if path in readable}, unknown)
+    # Broken Python beside the tests is usually their input.
+    asked = {path for path in readable if not path.endswith(".py") or _is_named_as_test(path, namings)}
+    return Survey(suite, tests, {path: why for path, why in suite.store.problems.items() if path in asked}, unknown)
 
 
 def _is_named_as_test(path: str, namings: Namings) -> bool:

@@ -99,7 +99,7 @@ class Suite:
         """Python's tests are known by their names, and those of other languages by their form."""
         if not path.endswith(".py"):
             return bool(function.title)
-        return self.is_test_name(function.name, path) and "fixture" not in function.decorators
+        return self.is_test_name(function.name, path) and not function.is_fixture
 
     def is_measured(self, path: str) -> bool:
         file = self.run.files.get(path)

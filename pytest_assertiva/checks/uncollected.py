@@ -85,8 +85,7 @@ def _nested(suite: Suite, path: str, function: Function) -> Iterator[Finding]:
 
 def _is_idle(suite: Suite, path: str, facts: FileFacts, function: Function) -> bool:
     """Whether a function has something to check, did not run, and is not meant for other code to use."""
-    is_fixture = any("fixture" in name for name in function.decorators)
-    if function.conditional or "nottest" in function.decorators or (is_fixture and function.gives):
+    if function.conditional or "nottest" in function.decorators or (function.is_fixture and function.gives):
         return False
     if any(suite.reached(path, line) for line in range(function.name_line + 1, function.end_line + 1)):
         return False
@@ -102,7 +101,7 @@ def _is_idle(suite: Suite, path: str, facts: FileFacts, function: Function) -> b
 def _passed_over(suite: Suite, path: str, facts: FileFacts, function: Function, has_tests: bool) -> Iterator[Finding]:
     name, line = function.qualified_name, function.name_line
     owners = [group for group in facts.groups if f"{function.owner}::".startswith(f"{group.name}::")]
-    if any("fixture" in decorator for decorator in function.decorators):
+    if function.is_fixture:
         if suite.is_test_name(function.name):
             message = say("This test never runs: it is a fixture, and nothing uses it.")
             yield _finding(path, name, line, message, say("Remove the decorator."))
@@ -147,7 +146,7 @@ def _takes_only_fixtures(suite: Suite, facts: FileFacts, function: Function) -> 
     tests = (other for other in facts.functions if suite.is_test_name(other.name) and not other.decorators)
     known = {"self", *(name for test in tests for name in test.parameters)}
     fixtures = (name for name in function.parameters if name not in known)
-    return all(any("fixture" in found.decorators for _, found in suite.definitions.get(name, ())) for name in fixtures)
+    return all(any(found.is_fixture for _, found in suite.definitions.get(name, ())) for name in fixtures)
 
 
 def _unmatched_file(suite: Suite, path: str) -> Iterator[Finding]:

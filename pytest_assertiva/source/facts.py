@@ -46,6 +46,7 @@ class Check:
     subject: str = ""  # The last name in a value whose truth is checked.
     of_call: bool = False  # That value is the result of a call.
     suppliers: tuple[Place, ...] = ()  # Calls whose results, and literals, are all that it compares.
+    numbered: bool = False  # Its failure message is a number.
     against_literal: bool = False  # Its other side is written out.
     reads_stub: bool = False  # It compares what the test itself stored in a mock.
     over_items: bool = False  # It holds if there are no items.
@@ -156,6 +157,10 @@ class Function:
         """Why its checks may hold whatever the code does. Only breaking that code can tell."""
         telling = [check.suspicion for check in self.checks if check.form != "exists" and not check.always]
         return telling[0] if telling and all(telling) else None
+
+    @property
+    def is_fixture(self) -> bool:
+        return not {"fixture", "yield_fixture", "trio_fixture", "async_fixture"}.isdisjoint(self.decorators)
 
     @cached_property
     def checks_by_place(self) -> dict[Place, Check]:

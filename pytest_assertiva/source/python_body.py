@@ -132,6 +132,8 @@ class Body:
         return Guard("branch", line, alternatives, environmental, _operand_texts(test))
 
     def _is_setting(self, name: str) -> bool:
+        if any(name == (alias.asname or alias.name) for alias in self._names.every(ast.alias)):
+            return True
         value = self._names.values.get(name)
         return value is not None and not is_literal(value)
 
@@ -171,7 +173,7 @@ class Body:
         outer = self._tolerant, self._expecting
         for item in statement.items:
             manager = item.context_expr
-            if catcher := catcher_of_with(manager, statement.body, self._scope):
+            if catcher := catcher_of_with(manager, statement, self._scope, self._names):
                 self._function.catchers.append(catcher)
             kind = kind_of_call(manager) if isinstance(manager, ast.Call) else ""
             self._tolerant |= not self._is_plain(manager)

@@ -97,7 +97,8 @@ def _takes_failures(verdict: ast.expr | None) -> bool:
     return False
 
 
-def catcher_of_with(manager: ast.expr, body: list[ast.stmt], scope: int) -> Catcher | None:
+def catcher_of_with(manager: ast.expr, statement: ast.With | ast.AsyncWith, scope: int, names: Names) -> Catcher | None:
+    body = statement.body
     if not isinstance(manager, ast.Call):
         return None
     if kind_of_call(manager) == "raises":
@@ -108,7 +109,9 @@ def catcher_of_with(manager: ast.expr, body: list[ast.stmt], scope: int) -> Catc
         return Catcher(lines_of(body), manager.lineno, scope, "asks", name=last_name(manager))
     caught = {last_name(argument) for argument in manager.args}
     errors_only = caught.isdisjoint(_FAILURE_TYPES)
-    return Catcher(lines_of(body), manager.lineno, scope, "swallows", "BaseException" in caught, errors_only)
+    is_noticed = _success_is_noticed(ast.copy_location(ast.Try(body, [], [], []), statement), names)
+    action: Literal["handles", "swallows"] = "handles" if is_noticed else "swallows"
+    return Catcher(lines_of(body), manager.lineno, scope, action, "BaseException" in caught, errors_only)
 
 
 def _raises_again(handler: ast.ExceptHandler) -> bool:

@@ -26,6 +26,7 @@ def describe_claim(check: Check, claim: ast.expr, message: ast.expr | None, name
     if isinstance(claim, ast.Call) and last_name(claim) in _CLOSENESS and len(claim.args) > 1:
         claim = ast.Compare(claim.args[0], [ast.Eq()], [claim.args[1]])
     check.always = _certainty(claim, names) or _misplaced_expectation(claim, message, names)
+    check.numbered = isinstance(message, ast.Constant) and type(message.value) is int
     check.form = _form(claim, names)
     check.negative = _is_negative(claim)
     check.over_items = telling_part(claim) is not None
@@ -293,8 +294,15 @@ def _suppliers(sides: list[ast.expr], names: Names) -> tuple[Place, ...]:
             later = (call for call in names.calls if end_of(supplier) < end_of(call) < (side.lineno, 0))
             if not all(last_name(call).startswith("assert") or last_name(call) in _VIEWS for call in later):
                 return ()
+            if dotted(root_of(supplier.func)) in names_in(_handed_over(names, end_of(supplier))):
+                return ()
         places.append(end_of(supplier))
     return tuple(places)
+
+
+def _handed_over(names: Names, before: Place) -> list[ast.expr]:
+    calls = (call for call in names.calls if end_of(call) < before and not last_name(call).startswith("assert"))
+    return [value for call in calls for value in (*call.args, *(keyword.value for keyword in call.keywords))]
 
 
 def _reads_stub(sides: list[ast.expr], names: Names) -> bool:

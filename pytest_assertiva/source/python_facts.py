@@ -22,14 +22,13 @@ from pytest_assertiva.source.python_names import (
     names_in,
     walk,
 )
+from pytest_assertiva.source.python_tasks import detached_in
 from pytest_assertiva.source.waiver_comments import WAIVER, read_waiver
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
-_TASK_MAKERS = frozenset({"asyncio.create_task", "asyncio.ensure_future", "loop.create_task"})
 _PROBING = frozenset({"next", "index", "group", "exit", "getattr"})
 _NO_OUTPUT = frozenset({"", "sleep", "join", "format", "str", "repr", "len", "type"})
 _RUNS_CODE = frozenset({"wraps", "side_effect"})
-_READS_OUTCOME = frozenset({"result", "exception", "add_done_callback", "wrap_future"})
 
 
 def read_facts(text: str, path: str = "") -> FileFacts:
@@ -166,7 +165,7 @@ def _function(node: _Definition, names: Names, owner: str, conditional: bool) ->
         empty=not names.calls and all(map(is_remark, body)),
         lazy=isinstance(node, ast.AsyncFunctionDef) or bool(names.every(ast.Yield)),
         patches=_patches(names),
-        detached=_detached(names),
+        detached=detached_in(names),
         mentions=frozenset(mentions_in(names.nodes)),
         rejects=can_fail and (node.name == "__init__" or not _stores(names)),
         raises=raises,
@@ -193,9 +192,17 @@ def _peeks(names: Names) -> bool:
     return any(is_remark(node) and last_name(node.value) not in _NO_OUTPUT for node in names.every(ast.Expr))
 
 
+def _is_dropped_query(value: ast.Attribute, names: Names) -> bool:
+    """An attribute that is read once, after an action, looks like a check without its `assert`."""
+    alone = [node for node in names.every(ast.Expr) if isinstance(node.value, ast.Attribute)]
+    return len(alone) == 1 and any(call.lineno < value.lineno for call in names.calls)
+
+
 def _probes(names: Names) -> bool:
     for node in names.every(ast.Expr):
         value = node.value.value if isinstance(node.value, ast.Await) else node.value
+        if isinstance(value, ast.Attribute) and not _is_dropped_query(value, names):
+            return True
         if isinstance(value, ast.Subscript) or (isinstance(value, ast.Call) and last_name(value) in _PROBING):
             return True
     targets = (node.targets[0] for node in names.every(ast.Assign))
@@ -261,35 +268,6 @@ def _calls_on(stand_in: ast.expr, names: Names) -> bool:
             return True
     calls = (part for part in parts if isinstance(part, ast.Call))
     return any(dotted(call.func) not in BUILTINS and not last_name(call).endswith("Mock") for call in calls)
-
-
-def _detached(names: Names) -> frozenset[str]:
-    started: list[ast.expr] = []
-    outcome_is_read = any(last_name(call) in _READS_OUTCOME for call in names.calls)
-    for call in names.calls:
-        if last_name(call) == "submit" and not outcome_is_read:
-            started += call.args[:1]
-    waited_for: list[ast.AST] = []
-    for node in names.every(ast.Expr):
-        value = node.value.value if isinstance(node.value, ast.Await) else node.value
-        if isinstance(value, ast.Call) and _drops_outcome(value, awaited=value is not node.value):
-            started += value.args
-        elif isinstance(value, ast.Call) and (dotted(value.func) == "asyncio.wait" or last_name(value) == "cancel"):
-            waited_for += walk(value)
-    for name, value in names.values.items():
-        if isinstance(value, ast.Call) and dotted(value.func) in _TASK_MAKERS:
-            uses = (use for use in names.every(ast.Name) if use.id == name and type(use.ctx) is ast.Load)
-            started += value.args if all(use in waited_for for use in uses) else []
-    return frozenset(last_name(part) for node in started for part in names.feeding(node)) - {""}
-
-
-def _drops_outcome(call: ast.Call, awaited: bool) -> bool:
-    name = dotted(call.func)
-    if name.endswith("gather"):
-        flags = (keyword.value for keyword in call.keywords if keyword.arg == "return_exceptions")
-        return any(isinstance(flag, ast.Constant) and flag.value for flag in flags)
-    is_scheduled = last_name(call) in ("call_soon", "call_later", "add_done_callback")
-    return not awaited and (name in _TASK_MAKERS or name.endswith(".map") or is_scheduled)
 
 
 def _waivers(text: str) -> list[WaiverComment]:

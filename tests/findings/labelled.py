@@ -6,7 +6,7 @@ from pathlib import Path
 
 SAMPLES = Path(__file__).parent / "samples"
 LABEL = re.compile(r"  # (false-green|weak): ([a-z-]+)$", re.MULTILINE)
-SUITES = ("absent", "hidden", "hollow", "unseen", "shallow")
+SUITES = ("absent", "hidden", "hollow", "unseen", "shallow", "lookalikes")
 SETTINGS = '[tool.pytest.ini_options]\npythonpath = ["."]\nasyncio_mode = "auto"\n'
 
 

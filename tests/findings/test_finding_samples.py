@@ -60,8 +60,6 @@ def test_the_code_alone_accuses_no_sound_test(read):
     assert read["incomplete"] == []
     assert {finding["provenance"] for finding in read["findings"]} == {"inferred"}
     accused = {finding["test"] for finding in read["findings"] if finding["level"] == "false-green"}
-    # Only a run shows that what it calls is a validator.
-    accused.remove("tests/test_absent.py::test_thirteen_digits")
     assert {name for name in accused if "false-green" not in dict(EXPECTED[name])} == set()
 
 

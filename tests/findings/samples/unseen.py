@@ -111,6 +111,11 @@ def test_data():
     return 18
 
 
+@pytest.mark.usefixtures("shelf")
+def test_only_asks_for_a_fixture():
+    assert library.fine(19) == 380
+
+
 def test_uses_the_fixture(test_data):
     assert library.fine(test_data) == 360
 
