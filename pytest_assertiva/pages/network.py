@@ -21,7 +21,8 @@ class Network:
     def __init__(self, site: Site, allowed_origins: tuple[str, ...], allow_writes: bool) -> None:
         self._site = site
         self._origins = {site.origin, *map(origin_of, allowed_origins)}
-        self._allow_writes = allow_writes
+        self.is_read_only = not allow_writes and (site.folder is None or len(self._origins) > 1)
+        """There is real data within reach, and it must not change."""
         self.blocked: dict[str, str] = {}
         """The kind of each request to another origin, by its URL."""
         self.withheld: set[str] = set()
@@ -51,7 +52,7 @@ class Network:
         context.on("requestfinished", self._on_end)
         context.on("requestfailed", self._on_end)
         context.on("page", lambda page: page.on("websocket", lambda socket: self._note(socket.url, "websocket")))
-        if not self._allow_writes and (self._site.folder is None or len(self._origins) > 1):
+        if self.is_read_only:
             await context.route(lambda url: origin_of(url) in self._origins, self._only_read)
             await context.route_web_socket(lambda url: origin_of(url) in self._origins, self._only_listen)
 

@@ -164,6 +164,10 @@ class Tab:
         except Error as error:
             if self.trace or "net::" not in error.message:
                 raise
+            for elsewhere in [url for url, kind in self.network.blocked.items() if kind == "document"]:
+                raise Unanswered(
+                    f"{self.site.entry} leads to another origin, {elsewhere}. If that is a login, use --login-state."
+                ) from None
             cause = error.message.partition("net::")[2].split()[0]
             raise Unanswered(f"Cannot open {self.site.entry}: {cause}. Start the app, or correct the URL.") from None
         if not self.trace and response and response.status >= 400:
@@ -214,7 +218,9 @@ class Tab:
         await self.network.watch(self._context)
         saved = [entry for entry in self._login.get("origins", []) if entry["origin"] == self.site.origin]
         storage = {item["name"]: item["value"] for entry in saved for item in entry.get("localStorage", [])}
-        options = json.dumps({"epoch": self._epoch, "storage": storage, "answer": ORDINARY[0]})
+        options = json.dumps(
+            {"epoch": self._epoch, "storage": storage, "answer": ORDINARY[0], "readOnly": self.network.is_read_only}
+        )
         await self._context.add_init_script(f'(() => {{"use strict"; const options = {options};\n{_program()}\n}})()')
         self.page = await self._context.new_page()
         self._session = await self._context.new_cdp_session(self.page)

@@ -63,18 +63,19 @@ def test_a_working_page_passes_with_its_later_steps_explored(project, need):
     assert uses['"I accept the terms"'] > 0
 
 
+UNBUILT = '<script type="module" src="/src/main.tsx"></script>'
 BUILD = '{"scripts": {"build": "vite build"}}'
 
 
 @pytest.mark.parametrize(
     ("files", "arguments", "status", "advice"),
     [
-        ({"index.html": '<script type="module" src="/src/main.tsx"></script>', "package.json": BUILD}, ["."], 4, "npm run build"),
+        ({"index.html": UNBUILT, "package.json": BUILD}, ["."], 4, "npm run build"),
         ({"package.json": BUILD, "dist/index.html": "<p>"}, ["."], 4, "assertiva page"),
         ({"package.json": "{", "yarn.lock": ""}, ["."], 4, "development server"),
         ({"a.html": "", "b.HTML": ""}, ["."], 2, "--entry: a.html, b.HTML"),
         ({}, ["nowhere"], 2, "There is no nowhere"),
-        ({"site/index.html": "", "secret.html": ""}, ["site", "--entry", "../secret.html"], 2, "not an HTML page inside"),
+        ({"site/index.html": "", "own.html": ""}, ["site", "-e", "../own.html"], 2, "not an HTML page inside"),
         ({}, ["https://shop.invalid/"], 2, "not on this machine"),
         ({}, ["http://localhost:port/"], 2, "is not a URL"),
         ({"index.html": ""}, [".", "--ignore", "throw"], 2, "Did you mean 'throws'"),

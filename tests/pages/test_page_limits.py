@@ -14,7 +14,8 @@ NOTES = """<script>const send = (method) => fetch("/notes", { method }).then(() 
 <button onclick="send('DELETE')">Delete all</button> <button onclick="send('GET')">Refresh</button> <p id="out"></p>
 <form method="post" action="/sign"><input name="who" value="me" readonly> <button>Sign</button></form>
 <button onclick="fetch('/logout')">Log out</button>
-<script>fetch("/token/" + localStorage.token)</script>"""
+<script>fetch("/token/" + localStorage.token)</script>
+<script>onpagehide = () => { navigator.sendBeacon("/bye"); fetch("/bye", { method: "POST", keepalive: true }) }</script>"""
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +51,8 @@ def test_nothing_outside_the_folder_is_served(project):
 
 def test_other_origins_are_blocked_and_listed_until_they_are_allowed(check):
     with app("") as (other, requests):
-        page = f"""<img src="{other}/logo.png"> <button onclick="fetch('{other}/data').then((r) => r.text())">Load</button>
+        page = f"""<img src="{other}/logo.png">
+        <button onclick="fetch('{other}/data').then((r) => r.text())">Load</button>
         <button onclick="new WebSocket('{other.replace("http", "ws")}/live')">Listen</button>"""
         report = check(page)
         assert requests == []
@@ -76,7 +78,7 @@ def test_a_running_app_is_only_read_unless_writes_are_allowed(tmp_path):
         (tmp_path / "state.json").write_text(json.dumps(state), encoding="utf-8-sig")
         report = check_page(url, steps=10, login_state=tmp_path / "state.json", avoid="log out")
         assert report.passed
-        assert report.withheld == [f"DELETE {url}/notes", f"POST {url}/sign"]
+        assert {f"DELETE {url}/notes", f"POST {url}/sign"} <= set(report.withheld)
         assert {(method, cookie) for method, _, cookie, _ in requests} == {("GET", "user=7")}
         assert {path for _, path, _, _ in requests} - {"/favicon.ico"} == {"/", "/notes", "/token/abc"}
 

@@ -3,10 +3,20 @@
 let dispatching = false;
 const BUBBLING = { bubbles: true, cancelable: true, composed: true };
 const KEY_CODES = /** @type {Record<string, number>} */ ({
-  Enter: 13, Escape: 27, " ": 32, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40,
+  Enter: 13,
+  Escape: 27,
+  " ": 32,
+  ArrowLeft: 37,
+  ArrowUp: 38,
+  ArrowRight: 39,
+  ArrowDown: 40,
 });
 // Where each stroke on a canvas starts and ends, in parts of its size.
-const STROKES = [[0.2, 0.25, 0.45, 0.4], [0.6, 0.7, 0.85, 0.55], [0.25, 0.8, 0.45, 0.6]];
+const STROKES = [
+  [0.2, 0.25, 0.45, 0.4],
+  [0.6, 0.7, 0.85, 0.55],
+  [0.25, 0.8, 0.45, 0.6],
+];
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -17,7 +27,9 @@ const STROKES = [[0.2, 0.25, 0.45, 0.4], [0.6, 0.7, 0.85, 0.55], [0.25, 0.8, 0.4
  */
 function pointer(target, phase, { x, y }) {
   const details = { ...BUBBLING, view: window, clientX: x, clientY: y, buttons: phase === "up" ? 0 : 1, detail: 1 };
-  target.dispatchEvent(new PointerEvent(`pointer${phase}`, { ...details, pointerId: 1, pointerType: "mouse", isPrimary: true }));
+  target.dispatchEvent(
+    new PointerEvent(`pointer${phase}`, { ...details, pointerId: 1, pointerType: "mouse", isPrimary: true }),
+  );
   return target.dispatchEvent(new MouseEvent(`mouse${phase}`, details));
 }
 
@@ -125,7 +137,10 @@ function pathOf(element, { act, value }) {
   let [from, to] = [pointOn(element) ?? middleOf(element), middleOf(element)];
   if (act === "stroke") {
     const [x1, y1, x2, y2] = STROKES[Number(value) % STROKES.length];
-    [from, to] = [{ x: left + width * x1, y: top + height * y1 }, { x: left + width * x2, y: top + height * y2 }];
+    [from, to] = [
+      { x: left + width * x1, y: top + height * y1 },
+      { x: left + width * x2, y: top + height * y2 },
+    ];
   } else {
     const onto = value && document.querySelector(value);
     to = onto ? middleOf(onto) : { x: from.x + 60, y: from.y + 40 };
@@ -151,14 +166,16 @@ async function drag(element, step) {
     for (const point of rest) pointer(under(point), "move", point);
     await nextTask();
     pointer(under(end), "up", end);
-    if (step.act === "stroke") element.dispatchEvent(new MouseEvent("click", { ...BUBBLING, clientX: end.x, clientY: end.y }));
+    if (step.act === "stroke")
+      element.dispatchEvent(new MouseEvent("click", { ...BUBBLING, clientX: end.x, clientY: end.y }));
     return;
   }
   const details = { ...BUBBLING, dataTransfer: new DataTransfer(), clientX: end.x, clientY: end.y };
   element.dispatchEvent(new DragEvent("dragstart", details));
   await calm().then(passTime);
   under(end).dispatchEvent(new DragEvent("dragenter", details));
-  if (!under(end).dispatchEvent(new DragEvent("dragover", details))) under(end).dispatchEvent(new DragEvent("drop", details));
+  if (!under(end).dispatchEvent(new DragEvent("dragover", details)))
+    under(end).dispatchEvent(new DragEvent("drop", details));
   element.dispatchEvent(new DragEvent("dragend", details));
 }
 
@@ -171,7 +188,7 @@ async function perform(element, step) {
   if (act === "click" || act === "decline") return click(element);
   if (act === "dblclick") return click(element, 2);
   if (act === "fill") return fill(element, value);
-  if (act === "leave") return commitEdit(), element.blur();
+  if (act === "leave") return (commitEdit(), element.blur());
   if (act === "stroke" || act === "drag") return drag(element, step);
   if (act === "press") {
     if (step.key) moveFocus(element);

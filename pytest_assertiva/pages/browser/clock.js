@@ -94,6 +94,7 @@ function installChance() {
       bytes.forEach((_, at) => (bytes[at] = Math.random() * 256));
       return array;
     },
-    randomUUID: () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => ((Math.random() * 16) | 0).toString(16)),
+    randomUUID: () =>
+      "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => ((Math.random() * 16) | 0).toString(16)),
   });
 }

@@ -5,11 +5,21 @@ const PRESSES = ["click", "mousedown", "pointerdown", "mouseup", "pointerup"];
 // These tell apart buttons that have only an icon.
 const DIRECTIONS = /\b(left|right|up|down|prev|next|plus|minus|edit|delete|remove|trash|close|copy)\b/g;
 const INPUT_KINDS = /** @type {Record<string, string>} */ ({
-  button: "button", submit: "button", reset: "button", image: "button",
-  checkbox: "button", radio: "button", file: "file", hidden: "",
+  button: "button",
+  submit: "button",
+  reset: "button",
+  image: "button",
+  checkbox: "button",
+  radio: "button",
+  file: "file",
+  hidden: "",
 });
 const INPUT_ROLES = /** @type {Record<string, string>} */ ({
-  checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton", search: "searchbox",
+  checkbox: "checkbox",
+  radio: "radio",
+  range: "slider",
+  number: "spinbutton",
+  search: "searchbox",
 });
 
 /**
@@ -39,8 +49,11 @@ function markListeners(layout) {
   for (const box of [...layout.boxes].reverse()) {
     const { element, children, parent } = box;
     if (!box.kind && parent && !element.matches("label, form, dialog") && listensTo(element, PRESSES)) {
-      const alike = children.length > 1 && children.every((child) => signature(child.element) === signature(children[0].element));
-      const cells = layout.boxes.filter((cell) => !box.hasControl && cell.element.matches("td, th") && element.contains(cell.element));
+      const alike =
+        children.length > 1 && children.every((child) => signature(child.element) === signature(children[0].element));
+      const cells = layout.boxes.filter(
+        (cell) => !box.hasControl && cell.element.matches("td, th") && element.contains(cell.element),
+      );
       const served = cells.length ? cells : alike && !box.hasControl && children.length > 2 ? children : [];
       for (const cell of served) cell.kind = "button";
       box.hasControl ||= served.length > 0;
@@ -65,10 +78,19 @@ function nameOf(layout, box) {
   };
   const holdsValue = ["field", "select", "file"].includes(box.kind);
   const candidates = [
-    () => attribute(element, "aria-labelledby").split(" ").map((id) => words(root.getElementById(id))).join(" "),
+    () =>
+      attribute(element, "aria-labelledby")
+        .split(" ")
+        .map((id) => words(root.getElementById(id)))
+        .join(" "),
     () => attribute(element, "aria-label"),
     () => [...(element.labels ?? [])].map(words).join(" "),
-    () => (holdsValue ? "" : element.matches("input:not([type=checkbox], [type=radio])") ? element.value : layout.textOf(box)),
+    () =>
+      holdsValue
+        ? ""
+        : element.matches("input:not([type=checkbox], [type=radio])")
+          ? element.value
+          : layout.textOf(box),
     () => (box.onHover ? element.textContent : ""),
     () => attribute(element, "title") || attribute(element, "placeholder") || attribute(element, "alt"),
     () => (holdsValue ? "" : element.querySelector("img[alt]")?.getAttribute("alt")),
@@ -83,7 +105,8 @@ function nameOf(layout, box) {
 /** @param {Box} box */
 function roleOf({ element, kind }) {
   if (element.hasAttribute("role")) return attribute(element, "role");
-  if (element instanceof HTMLInputElement) return INPUT_ROLES[element.type] ?? (kind === "field" ? "textbox" : "button");
+  if (element instanceof HTMLInputElement)
+    return INPUT_ROLES[element.type] ?? (kind === "field" ? "textbox" : "button");
   if (element.matches("a[href]")) return "link";
   if (element.matches("button, summary")) return "button";
   return { select: "combobox", field: "textbox" }[kind] ?? "";
@@ -106,11 +129,16 @@ function pointOn(element) {
   for (const surface of surfacesOf(element)) {
     const { left, top, width, height } = surface.getClientRects()[0] ?? new DOMRect();
     if (width < 1 || height < 1) continue;
-    for (const [across, down] of [[0.5, 0.5], [0.15, 0.5], [0.85, 0.2]]) {
+    for (const [across, down] of [
+      [0.5, 0.5],
+      [0.15, 0.5],
+      [0.85, 0.2],
+    ]) {
       const [x, y] = [left + width * across, top + height * down];
       const hit = /** @type {Document} */ (surface.getRootNode()).elementFromPoint(x, y);
       const inner = hit?.closest("button, a[href], input, select, textarea");
-      if (hit && surface.contains(hit) && (!inner || inner === element || !surface.contains(inner))) return { x, y, hit };
+      if (hit && surface.contains(hit) && (!inner || inner === element || !surface.contains(inner)))
+        return { x, y, hit };
       // What a scrolling box has clipped shows that box's surroundings, and is only out of view.
       covered ||= Boolean(hit) && !isScrolledAway(surface, x, y);
     }
@@ -126,7 +154,8 @@ function pointOn(element) {
 function isScrolledAway(element, x, y) {
   for (let outer = element.parentElement; outer && outer !== document.body; outer = outer.parentElement) {
     const { left, right, top, bottom } = outer.getBoundingClientRect();
-    if ((x < left || x > right || y < top || y > bottom) && /auto|scroll/.test(getComputedStyle(outer).overflow)) return true;
+    if ((x < left || x > right || y < top || y > bottom) && /auto|scroll/.test(getComputedStyle(outer).overflow))
+      return true;
   }
   return false;
 }
@@ -141,8 +170,12 @@ function isOutOfReach(box, veil) {
   const point = box.onHover ? undefined : pointOn(element);
   if (point !== undefined) return point === null;
   const areas = surfacesOf(element).map((surface) => surface.getBoundingClientRect());
-  const offPage = areas.every((area) => area.right + scrollX <= 0 || area.bottom + scrollY <= 0 || !area.width || !area.height);
-  const pinnedAway = areas[0].left >= innerWidth && nearest(box, (outer) => outer.style.position === "fixed" || outer.style.overflowX === "hidden");
+  const offPage = areas.every(
+    (area) => area.right + scrollX <= 0 || area.bottom + scrollY <= 0 || !area.width || !area.height,
+  );
+  const pinnedAway =
+    areas[0].left >= innerWidth &&
+    nearest(box, (outer) => outer.style.position === "fixed" || outer.style.overflowX === "hidden");
   return (!box.onHover && (offPage || Boolean(pinnedAway))) || Boolean(veil && !veil.contains(element));
 }
 
@@ -183,7 +216,8 @@ function pressState(layout, element) {
     column: header?.parentElement ? [...header.parentElement.children].indexOf(header) : undefined,
     sort: header && attribute(header, "aria-sort"),
     href: link && (link.target === "_blank" || link.hasAttribute("download") ? "about:blank" : link.href),
-    submits: Boolean(/** @type {HTMLButtonElement} */ (element).form) && element.matches("[type=submit], button:not([type])"),
+    submits:
+      Boolean(/** @type {HTMLButtonElement} */ (element).form) && element.matches("[type=submit], button:not([type])"),
     group: element.matches("[type=radio]") && attribute(element, "name"),
     popup: element.hasAttribute("aria-haspopup"),
   };
@@ -205,7 +239,10 @@ function fieldState(element) {
   const limits = ["min", "max", "step", "pattern", "minlength", "maxlength", "placeholder", "inputmode"];
   return {
     ...Object.fromEntries(limits.map((name) => [name, attribute(element, name)])),
-    value: element instanceof HTMLSelectElement ? tidy(element.selectedOptions[0]?.label ?? "") : (field.value ?? tidy(element.innerText)),
+    value:
+      element instanceof HTMLSelectElement
+        ? tidy(element.selectedOptions[0]?.label ?? "")
+        : (field.value ?? tidy(element.innerText)),
     options: choices.slice(0, 300).map((option) => tidy(option.label)),
     readonly: field.readOnly,
   };
@@ -218,7 +255,12 @@ function canvasState(canvas) {
   if ((kind && kind !== "2d") || !canvas.width || !canvas.height) return state;
   if (!kind) return { ...state, value: "flat" };
   try {
-    const { data } = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")).getImageData(0, 0, canvas.width, canvas.height);
+    const { data } = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")).getImageData(
+      0,
+      0,
+      canvas.width,
+      canvas.height,
+    );
     const pixels = new Int32Array(data.buffer);
     let [sum, flat] = [0, true];
     for (let at = 0; at < pixels.length; at++) {
@@ -252,43 +294,66 @@ function findControls(layout) {
   const veil = findVeil(layout);
   /** @type {Map<string, number>} */
   const repeats = new Map();
-  return layout.boxes.filter((box) => box.kind).map((box) => {
-    const { element, kind, row, at, trail } = box;
-    const field = /** @type {HTMLInputElement} */ (element);
-    const [role, name] = [roleOf(box), nameOf(layout, box)];
-    // A count in a name changes; the control stays the same one.
-    const stem = /\p{L}/u.test(name) ? name.replace(/\d+/g, "#") : name;
-    const hasId = at.startsWith("#") && !at.includes(" ") && !row?.label;
-    const mark = hasId ? at : [signature(element), ...(hintWords(element).match(DIRECTIONS) ?? [])].join(" ");
-    const identity = [role || kind, stem || mark, row?.label.replace(/\d+/g, "#") ?? ""].join("|");
-    repeats.set(identity, (repeats.get(identity) ?? 0) + 1);
-    const key = `${identity}|${repeats.get(identity)}`;
-    controlBoxes.set(key, box);
-    const named = row?.label && name.includes(row.label.slice(0, 40)) ? name.replace(row.label, "").replace(/\d+/g, "#").slice(0, 20) : stem;
-    const family = [role || kind, row?.box === box ? "" : /^[\d\s]+$/.test(named) ? "#" : named || mark.replace(/\d+/g, "#"), row?.list.replace(/\(\d+\)/g, "") ?? ""];
-    return {
-      key, kind, role, name, at, trail,
-      family: family.join("|"),
-      type: element instanceof HTMLInputElement || element instanceof HTMLButtonElement ? element.type : element.localName,
-      hint: hintWords(element),
-      look: attribute(element, "class"),
-      disabled: element.matches(":disabled") || Boolean(element.closest("[aria-disabled=true]")),
-      covered: isOutOfReach(box, veil),
-      hover: box.onHover,
-      native: element.matches("button, summary, a[href], input, select, textarea"),
-      focusable: element.tabIndex >= 0 || element.hasAttribute("tabindex") || Boolean(element.closest("[aria-activedescendant]")),
-      twice: listensTo(element, ["dblclick"]),
-      required: field.required || ariaFlag(element, "required"),
-      invalid: field.validity && field.willValidate && !field.validity.valid,
-      beyond: field.validity?.rangeOverflow || field.validity?.rangeUnderflow,
-      form: field.form && layout.byElement.get(field.form)?.trail,
-      dialog: nearest(box, (outer) => outer.element.matches("dialog, [role=dialog], [role=alertdialog]") || outer.element === veil)?.trail,
-      listing: row?.list,
-      index: row?.index,
-      ...(kind === "button" ? pressState(layout, element) : {}),
-      ...(kind === "field" || kind === "select" ? fieldState(element) : {}),
-      ...(element instanceof HTMLCanvasElement ? canvasState(element) : {}),
-      ...(kind === "file" ? { pattern: field.accept } : {}),
-    };
-  });
+  return layout.boxes
+    .filter((box) => box.kind)
+    .map((box) => {
+      const { element, kind, row, at, trail } = box;
+      const field = /** @type {HTMLInputElement} */ (element);
+      const [role, name] = [roleOf(box), nameOf(layout, box)];
+      // A count in a name changes; the control stays the same one.
+      const stem = /\p{L}/u.test(name) ? name.replace(/\d+/g, "#") : name;
+      const hasId = at.startsWith("#") && !at.includes(" ") && !row?.label;
+      const mark = hasId ? at : [signature(element), ...(hintWords(element).match(DIRECTIONS) ?? [])].join(" ");
+      const identity = [role || kind, stem || mark, row?.label.replace(/\d+/g, "#") ?? ""].join("|");
+      repeats.set(identity, (repeats.get(identity) ?? 0) + 1);
+      const key = `${identity}|${repeats.get(identity)}`;
+      controlBoxes.set(key, box);
+      const named =
+        row?.label && name.includes(row.label.slice(0, 40))
+          ? name.replace(row.label, "").replace(/\d+/g, "#").slice(0, 20)
+          : stem;
+      const family = [
+        role || kind,
+        row?.box === box ? "" : /^[\d\s]+$/.test(named) ? "#" : named || mark.replace(/\d+/g, "#"),
+        row?.list.replace(/\(\d+\)/g, "") ?? "",
+      ];
+      return {
+        key,
+        kind,
+        role,
+        name,
+        at,
+        trail,
+        family: family.join("|"),
+        type:
+          element instanceof HTMLInputElement || element instanceof HTMLButtonElement
+            ? element.type
+            : element.localName,
+        hint: hintWords(element),
+        look: attribute(element, "class"),
+        disabled: element.matches(":disabled") || Boolean(element.closest("[aria-disabled=true]")),
+        covered: isOutOfReach(box, veil),
+        hover: box.onHover,
+        native: element.matches("button, summary, a[href], input, select, textarea"),
+        focusable:
+          element.tabIndex >= 0 ||
+          element.hasAttribute("tabindex") ||
+          Boolean(element.closest("[aria-activedescendant]")),
+        twice: listensTo(element, ["dblclick"]),
+        required: field.required || ariaFlag(element, "required"),
+        invalid: field.validity && field.willValidate && !field.validity.valid,
+        beyond: field.validity?.rangeOverflow || field.validity?.rangeUnderflow,
+        form: field.form && layout.byElement.get(field.form)?.trail,
+        dialog: nearest(
+          box,
+          (outer) => outer.element.matches("dialog, [role=dialog], [role=alertdialog]") || outer.element === veil,
+        )?.trail,
+        listing: row?.list,
+        index: row?.index,
+        ...(kind === "button" ? pressState(layout, element) : {}),
+        ...(kind === "field" || kind === "select" ? fieldState(element) : {}),
+        ...(element instanceof HTMLCanvasElement ? canvasState(element) : {}),
+        ...(kind === "file" ? { pattern: field.accept } : {}),
+      };
+    });
 }

@@ -13,12 +13,18 @@ function findFaults(layout) {
     const { element, at } = box;
     /** @type {(rule: string, detail?: string) => void} */
     const found = (rule, detail = "") => void faults.push({ rule, at, name: nameOf(layout, box), detail });
-    if (element instanceof HTMLLabelElement && element.htmlFor && isMiswired(layout, element)) found("label", element.htmlFor);
+    if (element instanceof HTMLLabelElement && element.htmlFor && isMiswired(layout, element))
+      found("label", element.htmlFor);
     if (element.hasAttribute("data-typed")) found("markup");
-    if (element.matches("[role=dialog][aria-hidden=true]") && box.hasControl && pointOn(element)) found("hidden-dialog");
+    if (element.matches("[role=dialog][aria-hidden=true]") && box.hasControl && pointOn(element))
+      found("hidden-dialog");
     if (!(element instanceof HTMLInputElement)) continue;
     if (element.type === "radio" && element.name && element.hasAttribute("value")) {
-      const value = JSON.stringify([element.form && layout.byElement.get(element.form)?.trail, element.name, element.value]);
+      const value = JSON.stringify([
+        element.form && layout.byElement.get(element.form)?.trail,
+        element.name,
+        element.value,
+      ]);
       if (radioValues.has(value)) found("radio", element.value);
       radioValues.add(value);
     }
@@ -37,10 +43,20 @@ function isMiswired(layout, label) {
   const fields = "input:not([type=hidden], [type=submit], [type=button]), select, textarea";
   const beside = [label.querySelector(fields), label.nextElementSibling, label.previousElementSibling];
   // A label may be wired by script, or serve only as decoration.
-  if ((label.control && beside.includes(label.control)) || listensTo(label, PRESSES) || !parseFloat(getComputedStyle(label).fontSize)) return false;
-  const orphan = beside.some((field) => field?.matches(fields) && layout.byElement.has(field) && !(/** @type {HTMLInputElement} */ (field).labels?.length));
+  if (
+    (label.control && beside.includes(label.control)) ||
+    listensTo(label, PRESSES) ||
+    !parseFloat(getComputedStyle(label).fontSize)
+  )
+    return false;
+  const orphan = beside.some(
+    (field) =>
+      field?.matches(fields) &&
+      layout.byElement.has(field) &&
+      !(/** @type {HTMLInputElement} */ (field).labels?.length),
+  );
   const named = /** @type {Document} */ (label.getRootNode()).getElementById(label.htmlFor);
-  return orphan && (!named || (/** @type {HTMLInputElement} */ (named).labels?.length ?? 0) > 1);
+  return orphan && (!named || /** @type {HTMLInputElement} */ ((named).labels?.length ?? 0) > 1);
 }
 
 /**
@@ -49,7 +65,8 @@ function isMiswired(layout, label) {
  */
 function exampleIn(placeholder) {
   const said = /(?:e\.g\.|for example)[:,]?\s*([^,()]+)$/i.exec(placeholder)?.[1].trim();
-  const example = said ?? (/\d/.test(placeholder) && !/[a-z]{3}|[xX#*]{2}|^\d+\s?[-–]\s?\d+$/.test(placeholder) ? placeholder : "");
+  const example =
+    said ?? (/\d/.test(placeholder) && !/[a-z]{3}|[xX#*]{2}|^\d+\s?[-–]\s?\d+$/.test(placeholder) ? placeholder : "");
   return / or /.test(example) ? "" : example;
 }
 

@@ -52,7 +52,9 @@ function hoverSelector() {
       const shows = (display && display !== "none") || visibility === "visible" || Number(opacity) > 0;
       return shows && /:hover[\s>]/.test(rule.selectorText) ? [rule.selectorText.replaceAll(":hover", "")] : [];
     });
-  const sheets = [...document.styleSheets].filter((sheet) => !sheet.href || sheet.href.startsWith(`${location.origin}/`));
+  const sheets = [...document.styleSheets].filter(
+    (sheet) => !sheet.href || sheet.href.startsWith(`${location.origin}/`),
+  );
   if (hoverRules.sheets !== sheets.length) {
     hoverRules.sheets = sheets.length;
     hoverRules.selector = `:is(${sheets.flatMap((sheet) => revealing(sheet.cssRules)).join(",")})`;
@@ -106,15 +108,26 @@ class Layout {
     const styledOver = isTickBox(element) && (display !== "none" || hasShownLabel(element));
     if (!styledOver && ((hidden && !onHover) || isCollapsed(element, style))) return;
 
-    const steady = /^[A-Za-z][\w-]*$/.test(element.id) && !/\d{3}|[\da-f]{8}/.test(element.id) && !this.ids.has(element.id);
+    const steady =
+      /^[A-Za-z][\w-]*$/.test(element.id) && !/\d{3}|[\da-f]{8}/.test(element.id) && !this.ids.has(element.id);
     this.ids.add(element.id);
     const at = steady && element.getRootNode() === document ? `#${element.id}` : path;
     const breaks = display !== "inline" || element.tagName === "BUTTON";
     if (breaks) this.endRun();
     /** @type {Box} */
     const box = {
-      element, style, at, trail, parent, children: [], first: this.pieces.length, end: 0,
-      kind: "", hasControl: false, onHover: onHover && hidden || Boolean(parent?.onHover), row: null,
+      element,
+      style,
+      at,
+      trail,
+      parent,
+      children: [],
+      first: this.pieces.length,
+      end: 0,
+      kind: "",
+      hasControl: false,
+      onHover: (onHover && hidden) || Boolean(parent?.onHover),
+      row: null,
     };
     this.boxes.push(box);
     this.byElement.set(element, box);
@@ -161,13 +174,18 @@ class Layout {
     this.run = { text: "", owner: null };
     if (!owner) return;
     const { element, at, trail } = owner;
-    const marks = [element, element.parentElement].map((near) => (near ? `${near.id} ${attribute(near, "class")}` : ""));
+    const marks = [element, element.parentElement].map((near) =>
+      near ? `${near.id} ${attribute(near, "class")}` : "",
+    );
     this.owners.push(owner);
     this.pieces.push({
       text: tidy(text).slice(0, 2000),
       at,
       trail,
-      error: ERROR_CLASS.test(marks[0]) || Boolean(element.closest("[role=alert]")) || (element.tagName === "SMALL" && ERROR_CLASS.test(marks[1])),
+      error:
+        ERROR_CLASS.test(marks[0]) ||
+        Boolean(element.closest("[role=alert]")) ||
+        (element.tagName === "SMALL" && ERROR_CLASS.test(marks[1])),
       live: Boolean(element.closest("[role=status], [role=alert], [role=log], [class*=toast], [class*=snack]")),
       code: Boolean(element.closest("code, pre, kbd, samp")),
     });
@@ -175,7 +193,10 @@ class Layout {
 
   /** @param {Box} box */
   textOf(box) {
-    return this.pieces.slice(box.first, box.end).map((piece) => piece.text).join(" ");
+    return this.pieces
+      .slice(box.first, box.end)
+      .map((piece) => piece.text)
+      .join(" ");
   }
 }
 
@@ -185,7 +206,8 @@ function attributesOf(element) {
   if (element.hasAttributes()) {
     for (const name of element.getAttributeNames()) {
       const value = attribute(element, name);
-      if (name !== "id" && name !== "for" && (value || (name !== "class" && name !== "style"))) all += name + value.slice(-300);
+      if (name !== "id" && name !== "for" && (value || (name !== "class" && name !== "style")))
+        all += name + value.slice(-300);
     }
   }
   return all;
@@ -193,7 +215,7 @@ function attributesOf(element) {
 
 /** @param {Element} element */
 function hasShownLabel(element) {
-  return [...(/** @type {HTMLInputElement} */ (element).labels ?? [])].some((label) => label.checkVisibility());
+  return [.../** @type {HTMLInputElement} */ ((element).labels ?? [])].some((label) => label.checkVisibility());
 }
 
 /**

@@ -1,6 +1,7 @@
 // Finds the page's lists: tables, real lists, and runs of elements that are built alike.
 
 const ROW_CLASS = /(^|[\s_-])(item|row|line|card|entry|todo|task|note|product|result|expense|contact|comment)$/i;
+const LAYOUT_CLASS = /\.(form|field|input|control|col|btn|button|action|toolbar)/;
 const STATE_CLASS = /^(is-.*|active|selected|current|done|completed?|checked|open|on|off|odd|even|editing|dragging)$/;
 const DONE_CLASS = /\b(done|completed?|checked|finished)\b/;
 
@@ -16,21 +17,41 @@ function signature(element) {
  */
 function isRow(box, alike) {
   const { element } = box;
-  if (element.tagName === "TR") return !element.closest("thead, tfoot") && box.children.some((cell) => cell.element.tagName === "TD");
+  if (element.matches("tr")) return !element.closest("thead, tfoot") && element.querySelector("td") !== null;
   if (element.matches("li, [role=listitem]")) return true;
   if (element.matches("[role=row]")) return !element.querySelector("[role=columnheader]");
-  if (!element.matches("div, article, section, figure, p, a") && !element.localName.includes("-")) return false;
-  if (element.matches("[role=tabpanel], [role=dialog]") || (box.kind === "button" && element.matches("[role]"))) return false;
-  const [, className] = signature(element).split(".");
-  // A row of a form, or of a grid that only lays things out, is not an item.
-  if (alike.some((other) => other.children.some((child) => child.element.matches("ul, ol, table, form")))) return false;
-  if (/^(form|field|input|control|col|btn|button|action|toolbar)/.test(className ?? "")) return false;
+  if (isOnlyLayout(box, alike)) return false;
+  const className = signature(element).split(".")[1] ?? "";
+  if (alike.length === 1) return box.parent?.children.length === 1 && (ROW_CLASS.test(className) || isRemovable(box));
   /** @type {(other: Box) => string} */
   const shape = (other) => other.children.map((child) => child.element.localName).join();
-  if (alike.length === 1) return Boolean(box.parent?.children.length === 1 && (ROW_CLASS.test(className ?? "") || (box.hasControl && box.parent.element.id && /delete|remove|[×✕✖🗑]/iu.test(element.innerText) && box.children.length > 1 && box.end - box.first < 9)));
   const sameShape = alike.every((other) => shape(other) === shape(box));
-  if (className === "row" && !sameShape) return false;
-  return className ? sameShape || ROW_CLASS.test(className) : sameShape && (box.hasControl || element.tagName !== "P" && element.tagName !== "DIV");
+  if (!className) return sameShape && (box.hasControl || !element.matches("p, div"));
+  return sameShape || (className !== "row" && ROW_CLASS.test(className));
+}
+
+/**
+ * Panels, the lines of a form and the columns of a grid repeat too, and are not items.
+ * @param {Box} box
+ * @param {Box[]} alike
+ */
+function isOnlyLayout({ element, kind }, alike) {
+  const canBeAnItem = element.matches("div, article, section, figure, p, a") || element.localName.includes("-");
+  return (
+    !canBeAnItem ||
+    element.matches(kind === "button" ? "[role]" : "[role=tabpanel], [role=dialog]") ||
+    LAYOUT_CLASS.test(signature(element)) ||
+    alike.some((other) => other.children.some((child) => child.element.matches("ul, ol, table, form")))
+  );
+}
+
+/**
+ * A list's only row has no twin to be known by, but it has its button for removal.
+ * @param {Box} box
+ */
+function isRemovable({ element, parent, children, hasControl, first, end }) {
+  const isSmall = children.length > 1 && end - first < 9;
+  return hasControl && isSmall && Boolean(parent?.element.id) && /delete|remove|[×✕✖🗑]/iu.test(element.innerText);
 }
 
 /** @param {Layout} layout */
@@ -45,7 +66,8 @@ function findLists(layout) {
     }
     for (const [selector, alike] of groups) {
       // One decision serves a long run, which keeps this linear.
-      const members = selector === "tr" ? alike.filter((box) => isRow(box, alike)) : isRow(alike[0], alike) ? alike : [];
+      const members =
+        selector === "tr" ? alike.filter((box) => isRow(box, alike)) : isRow(alike[0], alike) ? alike : [];
       const boxes = members.filter((box) => !isPlaceholder(layout, box, members.length));
       if (!boxes.length) continue;
       const at = `${parent.at} > ${selector}`;
@@ -58,7 +80,9 @@ function findLists(layout) {
   layout.pieces.forEach((piece, index) => {
     const owner = layout.owners[index];
     piece.row = owner.row !== null;
-    piece.control = Boolean(nearest(owner, (box) => box.kind === "button" && box.row?.box !== box && box.end - box.first < 3));
+    piece.control = Boolean(
+      nearest(owner, (box) => box.kind === "button" && box.row?.box !== box && box.end - box.first < 3),
+    );
   });
   return lists.map(({ at, parent, boxes }) => ({
     at,
@@ -77,7 +101,11 @@ function findLists(layout) {
 function isPlaceholder(layout, box, count) {
   if (count > 1 || box.hasControl) return false;
   const spans = box.element.querySelector(":scope > td[colspan]:only-child");
-  return Boolean(spans) || /empty/.test(attribute(box.element, "class")) || /^(no|nothing)\b|\bempty\b/i.test(layout.textOf(box));
+  return (
+    Boolean(spans) ||
+    /empty/.test(attribute(box.element, "class")) ||
+    /^(no|nothing)\b|\bempty\b/i.test(layout.textOf(box))
+  );
 }
 
 /**
@@ -95,7 +123,8 @@ function columnsOf(layout, body) {
  */
 function describeRow(layout, box) {
   /** @type {(part: Box) => string[]} */
-  const wordsIn = (part) => layout.pieces.slice(part.first, part.end).flatMap((piece) => (piece.control ? [] : [piece.text]));
+  const wordsIn = (part) =>
+    layout.pieces.slice(part.first, part.end).flatMap((piece) => (piece.control ? [] : [piece.text]));
   const fields = [...box.element.querySelectorAll("input, textarea")].filter((field) => layout.byElement.has(field));
   const typed = fields.flatMap((field) => (isTickBox(field) ? [] : [/** @type {HTMLInputElement} */ (field).value]));
   const cells = box.element.tagName === "TR" ? box.children.map((cell) => wordsIn(cell).join(" ")) : wordsIn(box);
@@ -103,8 +132,21 @@ function describeRow(layout, box) {
   const label = (names.find((cell) => /\p{L}{2}/u.test(cell)) ?? names.find(Boolean) ?? "").slice(0, 80);
   if (box.row) box.row.label = label;
   const ticks = fields.filter((field) => field.matches("[type=checkbox]"));
-  const struck = layout.owners.slice(box.first, box.end).some((owner) => owner.style.textDecorationLine.includes("line-through"));
+  const struck = layout.owners
+    .slice(box.first, box.end)
+    .some((owner) => owner.style.textDecorationLine.includes("line-through"));
   const marked = DONE_CLASS.test(attribute(box.element, "class"));
-  const done = ticks.length === 1 ? /** @type {HTMLInputElement} */ (ticks[0]).checked : marked || (struck && !/\d/.test(cells.join())) || null;
-  return { at: box.at, trail: box.trail, label, cells, typed, done, look: hash(attribute(box.element, "class") + attribute(box.element, "style")) };
+  const done =
+    ticks.length === 1
+      ? /** @type {HTMLInputElement} */ (ticks[0]).checked
+      : marked || (struck && !/\d/.test(cells.join())) || null;
+  return {
+    at: box.at,
+    trail: box.trail,
+    label,
+    cells,
+    typed,
+    done,
+    look: hash(attribute(box.element, "class") + attribute(box.element, "style")),
+  };
 }

@@ -6,7 +6,8 @@ function describePage() {
   const lists = findLists(layout);
   const shown = layout.boxes.filter(({ element }) => element.matches("img, svg, video, iframe, object, canvas"));
   /** @type {(element: Element | null) => string} */
-  const colours = (element) => (element ? getComputedStyle(element).backgroundColor + getComputedStyle(element).color : "");
+  const colours = (element) =>
+    element ? getComputedStyle(element).backgroundColor + getComputedStyle(element).color : "";
   const view = {
     pieces: layout.pieces,
     lists,
@@ -29,8 +30,15 @@ function describePage() {
 
 /** @param {Box} box */
 function isPainted({ element, style }) {
-  const filled = style.backgroundImage !== "none" || style.backgroundColor !== "rgba(0, 0, 0, 0)" || parseFloat(style.borderTopWidth) > 0;
-  return (filled && element.getBoundingClientRect().height > 0) || getComputedStyle(element, "::before").content !== "none" || getComputedStyle(element, "::after").content !== "none";
+  const filled =
+    style.backgroundImage !== "none" ||
+    style.backgroundColor !== "rgba(0, 0, 0, 0)" ||
+    parseFloat(style.borderTopWidth) > 0;
+  return (
+    (filled && element.getBoundingClientRect().height > 0) ||
+    getComputedStyle(element, "::before").content !== "none" ||
+    getComputedStyle(element, "::after").content !== "none"
+  );
 }
 
 function linesShown() {
@@ -57,13 +65,29 @@ const api = {
     const rests = await calm();
     const early = clock.timers.size && events.mutations ? linesShown() : [];
     const busy = (await passTime()) || !rests;
-    const kept = new Set(early.length ? [...linesShown(), ...JSON.parse(lastView || "{}").pieces?.map((/** @type {Piece} */ piece) => piece.text) ?? []] : []);
+    const kept = new Set(
+      early.length
+        ? [
+            ...linesShown(),
+            ...(JSON.parse(lastView || "{}").pieces?.map((/** @type {Piece} */ piece) => piece.text) ?? []),
+          ]
+        : [],
+    );
     const spoke = early.some((line) => !kept.has(line));
     const stirred = events.mutations > 0;
     const random = clock.draws > drawsBefore;
     const restless = busy || (await movesByItself(describePage));
     const view = describePage();
-    const outcome = { ...events, mutations: undefined, stirred, spoke, scripted: document.querySelector("script, [onclick]") !== null, random, restless, keeps_data: visit.keepsData || document.cookie !== "" };
+    const outcome = {
+      ...events,
+      mutations: undefined,
+      stirred,
+      spoke,
+      scripted: document.querySelector("script, [onclick]") !== null,
+      random,
+      restless,
+      keeps_data: visit.keepsData || document.cookie !== "",
+    };
     const answer = `${JSON.stringify(outcome)}\n${view === lastView ? "" : view}`;
     lastView = view;
     visit.acting = false;
@@ -87,7 +111,10 @@ const api = {
     const element = begin(step);
     const row = step.key ? controlBoxes.get(step.key) : undefined;
     const shown = row?.onHover ? nearest(row, (box) => !box.onHover)?.element : element;
-    if (step.key && shown) surfacesOf(shown).find((surface) => surface.checkVisibility())?.scrollIntoView({ block: pointOn(shown) ? "nearest" : "center", behavior: "instant" });
+    if (step.key && shown)
+      surfacesOf(shown)
+        .find((surface) => surface.checkVisibility())
+        ?.scrollIntoView({ block: pointOn(shown) ? "nearest" : "center", behavior: "instant" });
     events = noEvents();
     return element;
   },
@@ -118,6 +145,7 @@ const api = {
   },
 };
 
+if (options.readOnly) keepRequestsInSight();
 if (window === top && location.protocol.startsWith("http")) {
   startVisit();
   installClock();

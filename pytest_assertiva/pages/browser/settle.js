@@ -27,7 +27,11 @@ function finishAnimations() {
   for (const animation of document.getAnimations()) {
     if (animation.playState !== "running") continue;
     const effect = /** @type {KeyframeEffect} */ (animation.effect);
-    if (effect.getComputedTiming().endTime === Infinity || !animation.playbackRate || animation.timeline !== document.timeline) {
+    if (
+      effect.getComputedTiming().endTime === Infinity ||
+      !animation.playbackRate ||
+      animation.timeline !== document.timeline
+    ) {
       animation.pause();
       continue;
     }

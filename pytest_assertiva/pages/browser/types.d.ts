@@ -1,6 +1,6 @@
 // What passes between these scripts and Python. `view.py` and `steps.py` describe each field.
 
-declare const options: { epoch: number; storage: Record<string, string>; answer: string };
+declare const options: { epoch: number; storage: Record<string, string>; answer: string; readOnly: boolean };
 
 interface Step {
   act: string;

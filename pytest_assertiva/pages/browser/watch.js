@@ -2,7 +2,8 @@
 
 const MOST_DIALOGS = 50;
 // These come from the lack of a person, a device or a codec, not from the page.
-const NOT_THE_PAGES_FAULT = /^(NotAllowedError|NotSupportedError|AbortError|NotFoundError: Requested device)|ResizeObserver loop/;
+const NOT_THE_PAGES_FAULT =
+  /^(NotAllowedError|NotSupportedError|AbortError|NotFoundError: Requested device)|ResizeObserver loop/;
 
 const visit = { reloads: 0, acting: false, declines: false, observes: false, keepsData: false };
 
@@ -102,7 +103,10 @@ function watchErrors() {
     if (events.endless || NOT_THE_PAGES_FAULT.test(text) || events.errors.length >= 5) return;
     events.errors.push({ message: text.slice(0, 300), url: frame?.[1] ?? url, line: Number(frame?.[2] ?? line) });
   };
-  addEventListener("error", (event) => event.message && record(event.error, event.message, event.filename, event.lineno));
+  addEventListener(
+    "error",
+    (event) => event.message && record(event.error, event.message, event.filename, event.lineno),
+  );
   addEventListener("unhandledrejection", (event) => record(event.reason, `Unhandled rejection: ${event.reason}`));
 }
 
@@ -178,7 +182,8 @@ function watchWork() {
       }
     }
   };
-  for (const kind of [ResizeObserver, IntersectionObserver]) spy(kind.prototype, "observe", () => (visit.observes = true));
+  for (const kind of [ResizeObserver, IntersectionObserver])
+    spy(kind.prototype, "observe", () => (visit.observes = true));
 }
 
 function watchElements() {
@@ -197,6 +202,14 @@ function watchElements() {
   }
 }
 
+/** What outlives a page, or runs beside it, gets past the check on requests. So it is made an ordinary request. */
+function keepRequestsInSight() {
+  const send = window.fetch;
+  window.fetch = (input, details) => send(input, { ...details, keepalive: false });
+  navigator.sendBeacon = (url, body) => (send(url, { method: "POST", body }).catch(() => {}), true);
+  for (const name of ["SharedWorker", "fetchLater"]) Reflect.deleteProperty(window, name);
+}
+
 /** Python decides what to do about another document, so that a step never ends in mid-air. */
 function holdNavigation() {
   /** @type {any} */ (window).navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
@@ -209,7 +222,11 @@ function holdNavigation() {
     heldPost = event.formData ? { url: event.destination.url, data: event.formData } : null;
     event.preventDefault();
   });
-  spy(/** @type {any} */ (window).navigation, "addEventListener", (_self, [type]) => (routesItself ||= type === "navigate"));
+  spy(
+    /** @type {any} */ (window).navigation,
+    "addEventListener",
+    (_self, [type]) => (routesItself ||= type === "navigate"),
+  );
 }
 let routesItself = false;
 /** @type {{url: string, data: FormData} | null} */

@@ -76,7 +76,9 @@ def last(trace: Trace, count: int) -> list[Moment]:
 def last_click(trace: Trace) -> list[Moment]:
     """The last step, unless it also took the focus out of a field, which may have done something of its own."""
     moments = last(trace, 1)
-    return [] if moments and trace[-2].step.act in ("fill", "dblclick") and not moments[0].sent else moments
+    if not moments or moments[0].sent or trace[-2].step.act not in ("fill", "dblclick"):
+        return moments
+    return moments if (field := trace[-2].control) and field.is_search else []
 
 
 def same_control(*moments: Moment) -> bool:
