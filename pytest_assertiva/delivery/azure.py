@@ -9,6 +9,7 @@ from typing import Any
 from pytest_assertiva.delivery.expressions import UNKNOWN, Closed, decide, evaluate, fill, truth, value_of
 from pytest_assertiva.delivery.filters import path_filter
 from pytest_assertiva.delivery.model import (
+    MOST_STEPS,
     Command,
     Job,
     Leak,
@@ -113,6 +114,7 @@ class _Templates:
         self, path: str, given: dict[str, Any] | None, variables: dict[str, str], trail: tuple[str, ...]
     ) -> dict[str, Any]:
         content = mapping(self._repository.yaml(path)[0])
+        self._effort += 50
         declared = content.get("parameters")
         parameters = Closed(
             mapping(declared)
@@ -226,6 +228,8 @@ def _job(settings: dict[str, Any], variables: dict[str, str], pool: Any, place: 
         if "unresolved" in settings
         else listed(settings.get("steps")) or [step for steps in phases for step in listed(steps)]
     )
+    if len(legs) * len(written) > MOST_STEPS:
+        raise OverflowError
     for leg in legs:
         known = _FOLDERS | variables | _variables(settings) | leg
         is_windows = re.search(r"\bwin|vs20", _macros(" ".join(scalars(pool).values()), known).lower())

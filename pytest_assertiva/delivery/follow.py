@@ -16,6 +16,7 @@ from pytest_assertiva.delivery.model import (
     Site,
     Unreadable,
     is_unknown,
+    unknown,
     unknown_command,
 )
 from pytest_assertiva.delivery.options import read_options
@@ -27,8 +28,9 @@ from pytest_assertiva.delivery.tools import program_of, recognise
 from pytest_assertiva.wording import say
 
 DEEPEST = 25
-MOST_EFFORT = 2_000_000  # Statements, over all imagined runs.
-_EFFORT_OF_A_COMMAND = 20
+# In statements, over all imagined runs.
+MOST_FOR_A_STEP, MOST_IN_ALL = 150_000, 1_500_000
+_EFFORT_OF_A_COMMAND = 30
 _COVERAGE_SETTINGS = (".coveragerc", ".coveragerc.toml", "pyproject.toml", "setup.cfg", "tox.ini")
 
 # Programs that start the rest of their command line, each with those of its options that take a value.
@@ -57,6 +59,9 @@ _WRAPPERS = {
     "xargs": "-n -P -I -L -d",
     "dotenv": "-e -v -f",
 }
+_OF_A_CONTAINER = (
+    "-v --volume -e --env --env-file -w --workdir -u --user -p --name --network --mount --platform --entrypoint"
+)
 Runner = Callable[["Follower", Sequence[str], Site], list[Command] | None]
 _RUNNERS: dict[str, Runner] = {
     **dict.fromkeys(("make", "gmake"), make.follow),
@@ -75,17 +80,18 @@ class Follower:
         self.repository = repository
         self.doubts_all = doubts_all
         self.problems: dict[Place, str] = {}
-        self._effort = 0
+        self._effort, self._limit = 0, MOST_FOR_A_STEP
 
     def spend(self, effort: int = 1) -> None:
         self._effort += effort
-        if self._effort > MOST_EFFORT:
+        if self._effort > self._limit:
             raise OverflowError
 
     def step(
         self, text: str, site: Site, shell: Shell, start: State | None = None
     ) -> tuple[list[Command], State | None]:
         """A whole step, and the shell that it leaves. What cannot be followed is one unknown command."""
+        self._limit = min(self._effort + MOST_FOR_A_STEP, MOST_IN_ALL)
         try:
             reading = Reading(
                 self.repository,
@@ -175,6 +181,8 @@ class Follower:
         if program == "mvn" and not read_options(words[1:], "-P -f -s -T -pl").positional:
             default = re.search(r"<defaultGoal>([^<]+)", self.repository.text(join(site.folder, "pom.xml")))
             return recognise([*words, *(default[1].split() if default else ())], site)
+        if program in ("docker", "docker-compose", "podman") and {"run", "exec"} & set(words):
+            return self._in_container(words, site)
         if program == "command":
             return [] if {"-v", "-V"} & set(words[1:2]) else self.command(words[1:], site)
         if program == "python" or (program == "coverage" and "run" in words[1:2]):
@@ -189,6 +197,17 @@ class Follower:
         if program in _RUNNERS and not {"--version", "--help"} & set(words[1:2]):
             return _RUNNERS[program](self, words, site)
         return self._file(words, site, None) if "/" in words[0] and program not in ("mvnw", "gradlew") else None
+
+    def _in_container(self, words: Sequence[str], site: Site) -> list[Command]:
+        start = next(index for index, word in enumerate(words, 1) if word in ("run", "exec"))
+        options = read_options(words[start:], _OF_A_CONTAINER, stop=True)
+        container = recognise(words, site)
+        if len(options.rest) < 2 or options.has("--entrypoint", "-d", "--detach"):
+            return container
+        # The container is taken to hold the project, but where in it the command starts is not known.
+        inner = self.command(options.rest[1:], site.through(words[0], site.place))
+        placed = [replace(command, site=replace(command.site, folder=unknown("container"))) for command in inner]
+        return [*(replace(command, guessed=False) for command in container), *placed]
 
     def _unwrapped(self, wrapper: str, words: Sequence[str], site: Site) -> list[Command] | None:
         options = read_options(words, _WRAPPERS[wrapper], stop=True)

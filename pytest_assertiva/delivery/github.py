@@ -11,6 +11,7 @@ from pytest_assertiva.delivery.expressions import Closed, decide, fill, truth, v
 from pytest_assertiva.delivery.filters import both, path_filter
 from pytest_assertiva.delivery.github_actions import describe_action
 from pytest_assertiva.delivery.model import (
+    MOST_STEPS,
     Job,
     Leak,
     Pipeline,
@@ -30,7 +31,6 @@ from pytest_assertiva.wording import say
 
 PROVIDER = "GitHub Actions"
 MOST_LEGS = 256
-MOST_STEPS = 50_000
 _CHANGES = ("push", "pull_request", "pull_request_target", "merge_group")
 _SYSTEMS = {"windows": "Windows", "macos": "macOS", "ubuntu": "Linux"}
 _VARIABLES = {"CI": "true", "GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": TOP}
@@ -247,6 +247,7 @@ class _Reader:
             condition = " && ".join(filter(None, [frame.condition, own]))
             leak = graver(self._tolerance(settings, context, f"steps.{settings.get('id')}.out"), frame.leak)
             uses, script = scalar(settings.get("uses")), scalar(settings.get("run"))
+            job.has_source |= bool(script)
             folder = fill(scalar(settings.get("working-directory")), context) or frame.defaults.get(
                 "working-directory", ""
             )

@@ -7,6 +7,7 @@ from typing import Any
 
 from pytest_assertiva.delivery.filters import path_filter
 from pytest_assertiva.delivery.model import (
+    MOST_STEPS,
     Job,
     Leak,
     Pipeline,
@@ -74,7 +75,7 @@ def _with_inputs(value: Any, inputs: dict[str, Any]) -> Any:
 class _Reader:
     def __init__(self, repository: Repository, pipeline: Pipeline) -> None:
         self._repository, self._pipeline = repository, pipeline
-        self._files = self._values = 0
+        self._files = self._steps = 0
 
     def _give_up(self, place: Place, reason: str) -> None:
         self._pipeline.unresolved.append((place, reason))
@@ -125,6 +126,9 @@ class _Reader:
             settings = overlaid(resolver.dereferenced(defaults) if inherits else {}, settings)
             variables = resolver.dereferenced(mapping(config.get("variables"))) | mapping(settings.get("variables"))
             if (job := _job(name, place_of(name, place), settings, variables, resolver.is_whole)) is not None:
+                self._steps += len(job.steps)
+                if self._steps > MOST_STEPS:
+                    raise OverflowError
                 stage = scalar(settings.get("stage")) or "test"
                 job.waits_elsewhere = bool(trail)
                 found.append(
@@ -171,8 +175,8 @@ class _Resolver:
         self._effort = 0
 
     def _spend(self, place: Place, depth: int) -> None:
-        self._effort += 1
-        if self._effort > 4 * MOST_NODES or depth > 30:
+        self._effort += 20
+        if self._effort > MOST_NODES or depth > 30:
             raise Unreadable(place, say("Its `extends` or `!reference` go round in a circle, or expand without end."))
 
     def extended(self, name: str, depth: int = 0) -> dict[str, Any]:
@@ -180,7 +184,6 @@ class _Resolver:
         self.is_whole &= name in self._config
         own, whole = mapping(self._config.get(name)), dict[str, Any]()
         for parent in strings(own.get("extends")):
-            self._effort += 20
             whole = _merged(whole, self.extended(parent, depth + 1))
         return _merged(whole, own)
 

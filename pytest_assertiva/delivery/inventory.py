@@ -130,11 +130,25 @@ def take_inventory(repository: Repository) -> Inventory:
     inventory.pipelines += read_local(follower)
     for job in (job for pipeline in inventory.pipelines for job in pipeline.jobs):
         left = None
+        followed: dict[object, list[Command]] = {}
         for step in (step for step in job.steps if step.script):
             if step.continues and left:
                 step.site = replace(step.site, folder=left.folder, variables=left.variables)
                 if step.shell.errexit and not left.errexit:
                     reason = say("The script handles its status in a way that only a run can settle.")
                     step.leak = graver(step.leak, Leak("unknown", reason, step.site.place))
-            step.commands, left = follower.step(step.script, step.site, step.shell, left if step.continues else None)
+            # Most steps read the same in every combination of a matrix.
+            key = (
+                step.script,
+                step.shell,
+                step.site.place,
+                step.site.folder,
+                step.site.pythons,
+                *step.site.variables.items(),
+            )
+            if key not in followed or step.shell.lasts:
+                followed[key], left = follower.step(
+                    step.script, step.site, step.shell, left if step.continues else None
+                )
+            step.commands = followed[key]
     return inventory

@@ -23,6 +23,7 @@ from pytest_assertiva.wording import say
 PROVIDER = "Jenkins"
 _SHELLS = ("sh", "bat", "powershell", "pwsh")
 _SETTINGS = ("agent", "options", "parameters", "triggers", "tools", "when", "axes", "excludes", "input", "environment")
+_PLAIN_BLOCKS = ("if", "else", "def", "node", "script", "timeout", "timestamps", "withEnv", "withCredentials")
 _JUDGES = ("junit", "xunit", "nunit", "mstest", "recordIssues")
 _PLAIN_STEPS = re.compile(
     r"echo|print\w*|checkout|git|(un)?stash|archive\w*|cleanWs|deleteDir|sleep|error|unstable|mail|emailext|slackSend|"
@@ -160,7 +161,7 @@ class _Reader:
             and len(self.pipeline.jobs) == 1
             and not statement.mentions("stage", *_SHELLS)
             and name.isidentifier()
-            and name not in ("if", "else", "def")
+            and name not in _PLAIN_BLOCKS
         ):
             self.pipeline.unresolved.append((place, say("`{name}` is not in this repository.", name=name)))
         before = list(self._finished)

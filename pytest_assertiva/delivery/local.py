@@ -8,6 +8,7 @@ from pytest_assertiva.delivery import make, nox, pre_commit, tox
 from pytest_assertiva.delivery.follow import Follower
 from pytest_assertiva.delivery.model import Job, Pipeline, Place, Shell, Site, Step, Unreadable
 from pytest_assertiva.delivery.yaml_nodes import listed, mapping, place_of, scalar
+from pytest_assertiva.wording import say
 
 HOOKS = r"(\.husky|\.?githooks|\.git-hooks|\.hooks)/(pre-commit|pre-push|commit-msg)"
 _CHECK_NAME = re.compile(
@@ -33,6 +34,8 @@ def read_local(follower: Follower) -> Iterator[Pipeline]:
             pipeline.jobs = list(readers[path](follower, path))
         except Unreadable as error:
             follower.problems[error.place] = str(error)
+        except (OverflowError, RecursionError, ValueError):
+            follower.problems[Place(path)] = say("It leads to more commands than can be followed.")
         if pipeline.jobs:
             yield pipeline
 

@@ -12,6 +12,8 @@ Kind = Literal[
 ]  # fmt: skip
 CHECKS: tuple[Kind, ...] = ("tests", "coverage", "lint", "types", "format", "schema", "localization", "security")
 RELEASES: tuple[Kind, ...] = ("deploy", "publish")
+MOST_STEPS = 20_000
+"""In one pipeline, over all the combinations of its matrices."""
 Status = Literal["blocking", "advisory", "unknown"]
 
 _OPEN, _CLOSE = "\N{LEFT-POINTING DOUBLE ANGLE QUOTATION MARK}", "\N{RIGHT-POINTING DOUBLE ANGLE QUOTATION MARK}"
@@ -171,7 +173,7 @@ class Job:
     """Empty if no change starts it."""
     runtimes: dict[str, set[str]] = field(default_factory=dict)
     has_source: bool = True
-    """False if it never gets the project's files, so that whatever it runs is no check of them."""
+    """False if it has only actions and never gets the project's files, so that none of them is a check."""
     judges_reports: bool = False
     """One of its steps can fail on what test reports say."""
     waits_elsewhere: bool = False

@@ -80,7 +80,11 @@ def _quoted(text: str) -> str:
 
 def everything_in(repository: Repository, script: str, site: Site, shell: Shell) -> list[Command]:
     """On every branch, with the hooks that an install would start."""
-    return Follower(repository, doubts_all=True).step(script, site, shell)[0]
+    follower = Follower(repository, doubts_all=True)
+    commands, _ = follower.step(script, site, shell)
+    for place, problem in follower.problems.items():
+        raise Refusal(f"{place}: {problem} What it would run is not known, so it is not run.")
+    return commands
 
 
 def refuse_releases(commands: Sequence[Command], name: str) -> None:

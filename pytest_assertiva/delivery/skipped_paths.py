@@ -1,5 +1,6 @@
 """Source files whose change starts no tests."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pytest_assertiva.delivery.inventory import Inventory
@@ -22,7 +23,7 @@ def skipping_filters(inventory: Inventory, tests: Sequence[Test]) -> Iterator[Ve
         triggers = [trigger for job in jobs for trigger in job.triggers]
         if not triggers or not all(trigger.admits for trigger in triggers):
             continue
-        sources = _sources(inventory.repository, ecosystem)
+        sources = _sources(inventory.repository, ecosystem, {test.path for test in tests})
         if skipped := [
             path for path in sources if not any(trigger.admits and trigger.admits(path) for trigger in triggers)
         ]:
@@ -42,18 +43,20 @@ def skipping_filters(inventory: Inventory, tests: Sequence[Test]) -> Iterator[Ve
             )
 
 
-def _sources(repository: Repository, ecosystem: str) -> list[str]:
+def _sources(repository: Repository, ecosystem: str, test_files: set[str]) -> list[str]:
     """Only what is plainly the product's own code."""
     project, found = Project(repository.root), []
+    texts = (repository.text(path) for path in test_files if path.endswith(".py"))
+    imported = {name for text in texts for name in re.findall(r"(?m)^(?:from|import) (\w+)", text)}
     for path in sorted(repository.files):
         *folders, _ = path.split("/")
-        if ecosystem_of(path) != ecosystem or not folders or not ASIDE.isdisjoint(folders) or folders[0][0] == ".":
+        if ecosystem_of(path) != ecosystem or not ASIDE.isdisjoint(folders) or path[0] == ".":
             continue
         language = language_of(path)
         is_test = project.role_of(path) == "test" or (
             language and language is not PYTHON and ecosystem != "rust" and language.may_hold_tests(path)
         )
         is_packaged = f"{'/'.join(folders)}/__init__.py" in repository.files or not _SOURCE_FOLDERS.isdisjoint(folders)
-        if is_packaged and not is_test:
+        if (is_packaged or path.partition("/")[0].removesuffix(".py") in imported) and not is_test:
             found.append(path)
     return found

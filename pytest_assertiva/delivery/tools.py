@@ -137,7 +137,8 @@ def _refined(command: Command) -> Command:
     if tool in ("release-it", "np"):  # They run tests, and publish, as their own settings say.
         return replace(command, guessed=True)
     if command.kind == "container" and {"run", "exec", "up"} & set(command.words):
-        return replace(command, guessed=True)
+        # What a container runs is not known, but one that is left running is a service, and no check.
+        return replace(command, guessed={"-d", "--detach"}.isdisjoint(arguments))
     if tool in ("curl", "wget") and any(re.search(r"health|/(ping|ready|readyz|livez)\b", word) for word in arguments):
         command = replace(command, kind="health")
         if tool == "curl" and not any(re.match(r"-[a-zA-Z]*f|--fail", word) for word in arguments):

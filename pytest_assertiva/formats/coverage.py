@@ -124,9 +124,10 @@ def _cobertura(root: Element) -> Imported:
     for owner in root.iter("class"):
         lines = found.lines(owner.get("filename") or owner.attrib["name"])
         for line in owner.iter("line"):
-            number = int(line.attrib["number"])
-            lines.add(number, float(line.attrib["hits"]) > 0)
-            if conditions := _CONDITIONS.search(line.get("condition-coverage", "")):
+            given = line.attrib
+            number = int(given["number"])
+            lines.add(number, given["hits"] != "0" and float(given["hits"]) > 0)
+            if "condition-coverage" in given and (conditions := _CONDITIONS.search(given["condition-coverage"])):
                 lines.add_branches(number, int(conditions[1]), int(conditions[2]))
     return found
 

@@ -123,6 +123,8 @@ def make_test(owner: str, name: str, attempts: list[Attempt], path: str = "", li
 def combine(parts: Iterable[Imported]) -> Imported:
     """Several files of one kind as one report. There must be at least one."""
     ordered = sorted(parts, key=lambda part: part.attempt[1] if part.attempt else 0)
+    if len(ordered) == 1:
+        return ordered[0]
     whole = Imported(ordered[0].kind, ordered[0].format, written=min(part.written for part in ordered))
     retried: dict[str, list[Test]] = {}
     for part in ordered:

@@ -13,6 +13,7 @@ from pytest_assertiva.formats import allure, axe, coverage, ctrf, junit, pact, p
 from pytest_assertiva.formats.documents import Document, Malformed
 from pytest_assertiva.formats.imported import Imported, Kind, combine
 from pytest_assertiva.plugins import installed_plugins
+from pytest_assertiva.probe.bulk import rare_collections
 
 FLAGS: dict[Kind, str] = {
     "tests": "--test-results",
@@ -87,7 +88,8 @@ def _files(path: Path) -> Iterator[Path]:
 
 def _read_file(path: Path) -> Imported | None:
     try:
-        found: Imported | None = _importers().hook.pytest_assertiva_import(document=Document(path))
+        with rare_collections():
+            found: Imported | None = _importers().hook.pytest_assertiva_import(document=Document(path))
         if found:
             found.written = path.stat().st_mtime
         return found

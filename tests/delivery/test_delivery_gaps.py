@@ -43,6 +43,7 @@ def test_the_tests_left_out_are_those_that_pytest_leaves_out(project, arguments,
         (["cd tests/unit && pytest"], {}, ["test_save"]),
         (["for d in unit integration; do pytest tests/$d; done"], {}, []),
         (["pytest --cov shop"], {}, []),
+        (["docker compose up -d db", "pytest tests/unit"], {}, ["test_save"]),
         (["PYTEST_ADDOPTS='-k total' pytest"], {}, ["test_bulk", "test_expired", "test_save"]),
         (["tox -- tests/unit"], {"tox.ini": "[testenv]\ncommands = pytest {posargs:tests}"}, ["test_save"]),
         (["tox -e py-a"], {"tox.ini": "[testenv]\ncommands =\n a: pytest tests/unit\n b: pytest"}, ["test_save"]),
@@ -190,6 +191,17 @@ def test_a_release_of_another_build_than_the_tested_one(project, step, lines):
               - run: twine upload dist/*
     """
     assert [found.line for found in Reviewed(project, SUITE | {CI: ci}).review.findings] == lines
+
+
+def test_an_image_that_is_built_again_after_its_tests(project):
+    scripts = (
+        "docker build -t shop .",
+        "docker run --rm -e A=1 shop pytest",
+        "docker build -t shop .",
+        "docker push shop",
+    )
+    assert Reviewed(project, SUITE | {CI: workflow(*scripts)}).places("release-of-untested-build") == [f"{CI}:11"]
+    assert Reviewed(project, {CI: workflow(*scripts[:2], scripts[3])}).review.findings == []
 
 
 def test_each_kind_of_gate_has_its_row(project):
