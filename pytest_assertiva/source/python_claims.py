@@ -5,7 +5,7 @@ import re
 
 from pytest_assertiva.probe.tap_shapes import last_name, telling_part
 from pytest_assertiva.source.facts import Certainty, Check, Form, Place
-from pytest_assertiva.source.python_names import BUILTINS, Names, dotted, end_of, is_literal, walk
+from pytest_assertiva.source.python_names import BUILTINS, Names, dotted, end_of, is_literal, names_in, root_of, walk
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _NEGATIVE = (ast.NotEq, ast.NotIn, ast.IsNot)
