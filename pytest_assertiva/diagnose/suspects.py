@@ -74,7 +74,9 @@ class Spectrum:
             for depth, (path, number, _) in enumerate(failure.crash.frames, 1):
                 if self._role_of(path) == "source" or failure.stage in ("collection", "fixture"):
                     scores.setdefault((path, number), depth / 1000)
-        best = sorted(scores, key=lambda line: (-scores[line], self._passes[*line, _RAN], line[0], -line[1]))[:limit]
+        best = sorted(
+            scores, key=lambda line: (-scores[line], self._passes[line[0], line[1], _RAN], line[0], -line[1])
+        )[:limit]
         return [
             Suspect(
                 path=path,

@@ -84,18 +84,25 @@ class Recorder:
         return (yield)
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
+    def pytest_fixture_setup(self, fixturedef: "pytest.FixtureDef[Any]") -> Generator[None, object, object]:
         """What a shared fixture runs belongs to every test that uses it, not only to the first."""
         __tracebackhide__ = True
         if fixturedef.scope == "function":
             return (yield)
+        reach = self._shared_reach.setdefault(fixturedef.argname, {})
+
+        def note_reach() -> None:
+            for path, (ran, _, _) in self._hold_marks().items():
+                reach[path] = reach.get(path, 0) | ran
+
+        # Finalizers run in reverse, so these two enclose the fixture's own teardown.
+        fixturedef.addfinalizer(note_reach)
         self._hold_marks()
         try:
             return (yield)
         finally:
-            reach = self._shared_reach.setdefault(fixturedef.argname, {})
-            for path, (ran, _, _) in self._hold_marks().items():
-                reach[path] = reach.get(path, 0) | ran
+            note_reach()
+            fixturedef.addfinalizer(self._hold_marks)
 
     def _hold_marks(self) -> dict[str, tuple[int, int, int]]:
         """The marks since the last look, which also stay for the attempt."""

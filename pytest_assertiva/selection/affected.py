@@ -2,16 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from pytest_assertiva.evidence.recording import RecordedTest, Recording
 from pytest_assertiva.evidence.run import Use
 from pytest_assertiva.probe.project import Project
-from pytest_assertiva.selection.callers import callees_of, callers_of, keeps_results
 from pytest_assertiva.selection.codebase import Codebase, Found, Library
+from pytest_assertiva.selection.edited import Edited
 from pytest_assertiva.selection.edits import compare
-from pytest_assertiva.selection.outline import Outline, stem_of
+from pytest_assertiva.selection.kept import Keepers
+from pytest_assertiva.selection.outline import stem_of
 from pytest_assertiva.selection.spread import Spread, Why
 from pytest_assertiva.wording import say
 
@@ -35,9 +36,8 @@ class Affected:
         self.direct: set[str] = set()
         self._words: dict[str, set[str]] = {}
         self._library = library
+        self._keepers = Keepers(self.spread)
         self._used_lines: dict[str, dict[Why, int]] = {}
-        self._followed: set[str] = set()
-        self._fresh: list[tuple[Found, Why]] = []
 
     def add_source(self, path: str, text: bytes, forced: Collection[range] = (), is_older: bool = False) -> None:
         """Another version of a Python file."""
@@ -49,7 +49,7 @@ class Affected:
             self.hide(path)
             self.spread.lines.setdefault(path, {})[Why(path)] = -1
         if edit:
-            self.spread.add_edit(edit, is_older)
+            Edited(self.spread).add_edit(edit, is_older)
 
     def hide(self, path: str) -> None:
         """A changed file whose use the recording does not show."""
@@ -61,7 +61,10 @@ class Affected:
         tokens = (f"@{stem}", f".{stem}") if self.spread.project.role_of(path) == "source" else (f"@{stem}",)
         self.spread.touch_all((found for token in tokens for found in self.code.mentioning(token)), Why(path, stem))
         if len(tokens) > 1:
-            self.spread.touch_all(self.code.mentioning("*import"), Why(path, stem), inside=True)
+            loaders = self.code.mentioning("*import")
+            self.spread.touch_all(loaders, Why(path, stem), inside=True)
+            if loaders and (text := self._library.today(path)[1]):
+                Edited(self.spread).load_or_drop(self._library.outline(path, text), Why(path))
         folder = posixpath.dirname(path)
         if path.endswith("/__init__.py"):
             self.spread.scopes.setdefault(f"{folder}/", Why(path, stem))
@@ -86,6 +89,11 @@ class Affected:
         reason = say("It lists the folder `{path}`, where a file came or went.", path=folder or "./")
         self._add_uses("list", folder, cause, reason)
 
+    def add_folder(self, path: str) -> None:
+        """A search of a folder that is not there lists nothing."""
+        for word in ("glob", "rglob", "iglob"):
+            self.spread.touch_all(self.code.mentioning(f".{word}"), Why(path, path))
+
     def add_children(self, cause: str) -> None:
         self._add_uses("spawn", "", cause, say("It starts a process, which may use `{path}`.", path=cause))
 
@@ -99,8 +107,8 @@ class Affected:
             if not path and unit is None:
                 self.spread.widen(why)
             elif not path and unit is not None:
-                for name in self.recording.shared_reach.keys() & self.recording.tests[unit].fixtures:
-                    self.spread.fixtures.setdefault(("", name), why.by(name))
+                for name in (name for name, first in self._first_users.items() if first == unit):
+                    self.spread.alter_fixture(name, why)
             for found in self._statements_at(path, line):
                 if found[0].statements[found[1]].function < 0:
                     self.spread.touch(found, why)
@@ -111,6 +119,12 @@ class Affected:
             if library and kind != "spawn" and self.spread.is_new("library", library):
                 self._add_library(library, why)
         return bool(uses)
+
+    @cached_property
+    def _first_users(self) -> dict[str, str]:
+        """The test that set each shared fixture up."""
+        shared, tests = self.recording.shared_reach, reversed(self.recording.tests.items())
+        return {fixture: name for name, test in tests for fixture in shared.keys() & test.fixtures}
 
     def _add_library(self, library: str, why: Why) -> None:
         """A library may keep what it read, as a template engine does, and serve it later without a trace."""
@@ -148,28 +162,27 @@ class Affected:
 
     def conclude(self) -> None:
         """A test that is affected can fill a cache, and so affect tests that only read it."""
-        spread = self.spread
+        spread, followed = self.spread, set[str]()
         while True:
             spread.settle()
             if spread.everything:
                 return
             self._choose()
-            self._fresh += spread.fresh
-            fresh_tests = self.tests.keys() - self._followed
-            if not fresh_tests and not spread.fresh:
+            altered, spread.fresh = spread.fresh, []
+            fresh_tests = self.tests.keys() - followed
+            if not (fresh_tests or altered) or len(self.tests) == len(self.recording.tests):
                 return
-            spread.fresh.clear()
-            self._followed |= fresh_tests
+            followed |= fresh_tests
             for path in {path for name in fresh_tests for path in self.recording.tests[name].writes}:
                 self._add_uses("read", path, path, say("It reads `{path}`, which an affected test writes.", path=path))
-            self._follow_state()
+            self._follow_state(altered)
 
     def _choose(self) -> None:
         spread, tests = self.spread, self.recording.tests
         for name, reach in self.recording.shared_reach.items():
             for lines in (spread.lines, self._used_lines):
                 if why := next(filter(None, (_hit(lines, path, mask) for path, mask in reach.items())), None):
-                    spread.fixtures.setdefault(("", name), why.by(name))
+                    spread.alter_fixture(name, why)
         verdicts: dict[tuple[str, str], Why | None] = {}
         by_name = spread.definitions or spread.docstrings or spread.fixtures or spread.scopes or spread.names
         for name, test in tests.items():
@@ -215,93 +228,19 @@ class Affected:
             self._words[path] = set(re.findall(r"\w+", code))
         return self._words[path]
 
-    def _follow_state(self) -> None:
-        if len(self.tests) == len(self.recording.tests):
-            return
-        ran = union_of(self.recording.tests[name].reach for name in self.tests)
-        by_change: dict[str, dict[tuple[str, int], Found]] = {}
-        for (outline, number), why in self._fresh:
-            if any(ran.get(outline.path, 0) >> one.line & 1 for one in outline.body(number)):
-                by_change.setdefault(why.change, {})[outline.path, number] = outline, number
-        seen: set[tuple[str, int]] = set()
-        for change, functions in by_change.items():
-            callers = callers_of(self.code, functions.values(), ran, seen)
-            # An edited function can hand what it makes to another, which keeps it.
-            own = [(outline, n) for outline, n in functions.values() if outline.path == change.rpartition(":")[0]]
-            called = [found for outline, n in own for found in callees_of(self.code, outline, outline.body(n))]
-            cached = self._cached_functions(ran) if callers.through_operators else ()
-            for outline, number in [*callers.functions, *called, *cached]:
-                if self.spread.is_new("kept", outline.path, number):
-                    self._follow_kept(outline, number, Why(change))
+    def _follow_state(self, altered: list[tuple[Found, Why]]) -> None:
+        """Only a test that ran an altered statement can have kept its result."""
+        lines: dict[str, int] = {}
+        for (outline, number), _ in altered:
+            lines[outline.path] = lines.get(outline.path, 0) | 1 << outline.statements[number].line
+        affected = (self.recording.tests[name] for name in self.tests)
+        if tests := [test for test in affected if runs_any(test.reach, lines)]:
+            fixtures = {name for test in tests for name in test.fixtures}
+            self._keepers.follow(altered, union_of(test.reach for test in tests), fixtures)
 
-    def _cached_functions(self, ran: dict[str, int]) -> Iterator[Found]:
-        for path, mask in ran.items():
-            if re.search(rb"@.*(?:cach|memo|lazy|once)", self.code.texts.get(path) or b""):
-                outline = self.code.outline(path)
-                for number, statement in enumerate(outline.statements):
-                    if keeps_results(statement) and any(mask >> one.line & 1 for one in outline.body(number)):
-                        yield outline, number
 
-    def _follow_kept(self, outline: Outline, number: int, why: Why) -> None:
-        spread, definition = self.spread, outline.statements[number]
-        is_method = definition.group >= 0
-        if keeps_results(definition):
-            is_per_object = is_method and any("property" in name for name in definition.decorators)
-            if not is_per_object or self._lasts(outline, definition.group):
-                spread.alter_state(f".{definition.name}", why)
-                self._follow_aliases(outline.path, definition.name, why.by(definition.name))
-        for token in {token for statement in outline.body(number) for token in statement.writes}:
-            if token == "#":
-                spread.touch_all(((outline, inner) for inner in outline.within(number)), why.by(definition.name))
-            elif token[0] == "$":
-                if token[1:] in self.recording.shared_reach:
-                    spread.fixtures.setdefault(("", token[1:]), why.by(token[1:]))
-            elif token[0] not in "~+":
-                spread.alter_state(token, why)
-            elif is_method and definition.name != "__init__":
-                members = {
-                    name
-                    for inner in outline.within(definition.group)
-                    if outline.statements[inner].group == definition.group
-                    for name in outline.statements[inner].binds
-                }
-                if (token[0] == "+" and token[1:] in members) or self._lasts(outline, definition.group):
-                    spread.alter_state(token, why)
-        # `fast = lru_cache()(slow)` caches as well as a decorator does.
-        for other, index in self.code.mentioning(f"!{definition.name}"):
-            wrapper = other.statements[index]
-            if wrapper.function < 0 and any(re.search("cach|memo", token) for token in wrapper.mentions):
-                spread.touch((other, index), why)
-
-    def _follow_aliases(self, path: str, name: str, why: Why) -> None:
-        """A cached function can be called by another name, or from a table."""
-        for outline, number in self.code.references(path, name):
-            statement = outline.statements[number]
-            if statement.function < 0 and statement.name not in ("", name) and statement.kind != "def":
-                self.spread.touch((outline, number), why)
-
-    def _lasts(self, outline: Outline, group: int) -> bool:
-        """Whether an object of a class can outlive a test."""
-        name = outline.statements[group].name
-        lasting = self._outside_or_shared
-        inside = (outline.statements[number] for number in outline.within(group))
-        if any(one.function >= 0 and lasting.get(outline.path, 0) >> one.line & 1 for one in inside):
-            return True
-        for other, number in self.code.mentioning(name) + self.code.mentioning(f".{name}"):
-            statement = other.statements[number]
-            if statement.kind in ("class", "import") or f'"{name}' in statement.mentions:
-                continue
-            if lasting.get(other.path, 0) >> statement.line & 1 and f"!{name}" not in statement.mentions:
-                return True
-            if statement.function >= 0:
-                writes = {token for one in other.body(statement.function) for token in one.writes}
-                if keeps_results(other.statements[statement.function]) or any(t[0] not in "~+$" for t in writes):
-                    return True
-        return False
-
-    @cached_property
-    def _outside_or_shared(self) -> dict[str, int]:
-        return union_of([self.recording.outside_tests, *self.recording.shared_reach.values()])
+def runs_any(reach: Mapping[str, str], lines: Mapping[str, int]) -> bool:
+    return any(int(reach[path], 16) & lines[path] for path in reach.keys() & lines.keys())
 
 
 def union_of(reaches: Iterable[dict[str, str]]) -> dict[str, int]:

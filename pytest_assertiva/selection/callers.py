@@ -1,7 +1,7 @@
 """Follows a difference in a function up through the calls that ran, and down to the state that it can leave."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pytest_assertiva.selection.codebase import Codebase, Found
@@ -10,7 +10,6 @@ from pytest_assertiva.selection.outline import Outline, Statement
 Masks = Mapping[str, int]
 CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__", "__attrs_post_init__"})
 _KEEPS_RESULTS = re.compile(r"cach|memo|lazy|once|reify|singleton", re.IGNORECASE)
-_DEPTH_OF_CALLEES = 2
 
 
 def is_special(name: str) -> bool:
@@ -27,6 +26,8 @@ class Callers:
     """Those that were given, and those that may have called them."""
     statements: list[Found] = field(default_factory=list)
     """Callers outside any function."""
+    calls: list[Found] = field(default_factory=list)
+    """Callers in a function."""
     orphans: list[Found] = field(default_factory=list)
     """Functions that something other than the project's code must have called."""
     through_operators: bool = False
@@ -55,6 +56,7 @@ def callers_of(code: Codebase, functions: Iterable[Found], ran: Masks, seen: set
                 is_called = True
                 if caller.function >= 0:
                     pending.append((other, caller.function))
+                    result.calls.append((other, index))
                 else:
                     result.statements.append((other, index))
         if statement.function >= 0 and statement.kind == "def":
@@ -67,14 +69,19 @@ def callers_of(code: Codebase, functions: Iterable[Found], ran: Masks, seen: set
 
 def _possible_calls(code: Codebase, outline: Outline, definition: Statement, ran: Masks) -> Iterator[Found]:
     name = definition.name
-    is_handed_on = definition.function >= 0 or definition.foreign_decorators or code.mentioning(f"!{name}", ran)
+    is_handed_on = bool(definition.function >= 0 or definition.foreign_decorators or code.mentioning(f"!{name}", ran))
     if definition.group < 0:
         yield from code.references(outline.path, name, ran)
     else:
-        yield from code.members(name, ran)
+        owner = outline.statements[definition.group].name
+        if name not in CONSTRUCTORS:
+            yield from ((o, n) for o, n in code.members(name, ran) if f"-{name}" not in o.statements[n].mentions)
         if is_special(name):
-            is_handed_on = True
-            yield from _class_mentions(code, outline, outline.statements[definition.group].name, ran)
+            is_handed_on = name == "__call__" or bool(name in CONSTRUCTORS and code.mentioning(f"!{owner}", ran))
+            yield from class_mentions(code, outline, owner, ran)
+            yield from (
+                found for found in code.in_file(outline.path, "()") if found[1] in outline.within(definition.group)
+            )
         else:
             yield from code.mentioning("*attr", ran)
             yield from code.in_file(outline.path, name)
@@ -82,35 +89,44 @@ def _possible_calls(code: Codebase, outline: Outline, definition: Statement, ran
         yield from code.mentioning("()", ran)
 
 
-def _class_mentions(code: Codebase, outline: Outline, name: str, ran: Masks) -> Iterator[Found]:
+def class_mentions(code: Codebase, outline: Outline, name: str, ran: Collection[str]) -> Iterator[Found]:
     """Those of its subclasses too."""
     pending = [(outline.path, name)]
     for path, known_as in pending:
         for other, index in code.references(path, known_as):
             statement = other.statements[index]
-            if statement.kind in ("class", "import") and (other.path, statement.name) not in pending:
+            is_base = any(base.endswith((f"<{known_as}", f".{known_as}")) for base in statement.decorators)
+            if (statement.kind == "import" or is_base) and (other.path, statement.name) not in pending:
                 pending.append((other.path, statement.name))
-            if statement.kind != "import" and other.path in ran:
+            if other.path in ran and (
+                "=calls" in statement.mentions or statement.kind == "class" or known_as in statement.decorators
+            ):
                 yield other, index
 
 
-def callees_of(code: Codebase, outline: Outline, statements: Iterable[Statement]) -> list[Found]:
+def callees_of(
+    code: Codebase,
+    outline: Outline,
+    statements: Iterable[Statement],
+    depth: int = 2,
+    among: Collection[str] | None = None,
+) -> list[Found]:
     """The project's functions and classes that some statements may call, and those that these may call."""
     found: dict[tuple[str, int], Found] = {}
     level = [(outline, statement) for statement in statements]
-    for _ in range(_DEPTH_OF_CALLEES):
+    for _ in range(depth):
         deeper: list[tuple[Outline, Statement]] = []
         for owner, statement in level:
             for other, number in _definitions(code, owner, statement):
-                if (other.path, number) not in found:
+                if (other.path, number) not in found and (among is None or other.path in among):
                     found[other.path, number] = other, number
                     deeper += [(other, other.statements[inner]) for inner in other.within(number)]
         level = deeper
     return list(found.values())
 
 
-def _definitions(code: Codebase, outline: Outline, statement: Statement) -> Iterator[Found]:
-    for token in statement.mentions:
+def _definitions(code: Codebase, outline: Outline, statement: Statement, bases: int = 4) -> Iterator[Found]:
+    for token in statement.mentions if "=calls" in statement.mentions or statement.decorators else ():
         name = token.lstrip(".~")
         if not name.isidentifier() or f'"{name}' in statement.mentions:
             continue
@@ -120,12 +136,24 @@ def _definitions(code: Codebase, outline: Outline, statement: Statement) -> Iter
             if definition.kind == "def":
                 yield other, number
             elif definition.kind == "class":
+                yield from _definitions(code, other, definition, bases - 1) if bases else ()
                 inner = ((index, other.statements[index]) for index in other.within(number))
                 hooks = CONSTRUCTORS | {"__init_subclass__"}
                 yield from ((other, index) for index, member in inner if member.kind == "def" and member.name in hooks)
 
 
+def is_lasting(token: str) -> bool:
+    """Whether every later caller shares what a write goes to."""
+    return token[0] not in "~+$#^"
+
+
 def lasting_writes(outline: Outline, function: int) -> set[str]:
     """What a function, or one defined in it, writes to that every later caller shares."""
     statements = (outline.statements[number] for number in outline.within(function))
-    return {token for statement in statements for token in statement.writes if token[0] not in "~+$#"}
+    tokens = {token for statement in statements for token in statement.writes}
+    # A function that is itself inside another, as a decorator's is, shares that one's names.
+    return {
+        token.lstrip("^")
+        for token in tokens
+        if is_lasting(token) or (token[0] == "^" and outline.statements[function].function >= 0)
+    }

@@ -83,11 +83,11 @@ class Changes:
             while True:
                 folder = "".join(folder.removesuffix("/").rpartition("/")[:2])
                 folders.setdefault(folder, path)
-                if not folder or ((self.root / folder).is_dir() and folder in self._folders_before):
+                if not folder or ((self.root / folder).is_dir() and folder in self.folders_before):
                     break
         return folders
 
     @cached_property
-    def _folders_before(self) -> set[str]:
+    def folders_before(self) -> set[str]:
         folders = {path.rpartition("/")[0] for path in self.files_before}
         return {folder[:end] + "/" for folder in folders for end, char in enumerate(f"{folder}/") if char == "/"}

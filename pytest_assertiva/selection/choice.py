@@ -50,6 +50,9 @@ class Recorded:
 
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     durations: dict[str, float] = field(default_factory=dict)
+    """For every recorded test, the skipped ones too."""
+    whole_files: set[str] = field(default_factory=set)
+    """The files of which every test was recorded."""
     everything: str | None = None
     notes: list[str] = field(default_factory=list)
     ties: Ties = field(default_factory=Ties)
@@ -100,6 +103,8 @@ class Selection:
             return known
         if everything := self.everything:
             return Verdict(True, everything, 3)
+        if "::" in test and test not in self.recorded.durations and file_of(test) in self.recorded.whole_files:
+            return Verdict(True, say("It is new since the recording."), 1)
         if any(kinds.matches(test, pattern) for pattern in self.settings.always_run):
             return Verdict(True, say("It is listed in `always-run`."), 3)
         for path, patterns in self._declared.items():
@@ -203,6 +208,7 @@ class _Consultation:
     def _consult(self, recording: Recording, live: Collection[str]) -> None:
         result, affected = self._result, Affected(self._library, recording, self._selection.project)
         is_latest = not result.durations
+        result.whole_files |= {file_of(test) for test in live} - set(recording.left_out) & set(recording.whole_files)
         result.durations |= {test: recording.tests[test].duration for test in live}
         if self._static.everything:
             result.ties.keep_all = True
@@ -216,8 +222,8 @@ class _Consultation:
                 continue
             if own := affected.tests.get(name):
                 result.verdicts[name] = Verdict(True, own, 1 if name in affected.direct else 2)
-            elif reason := affected.spread.everything or hidden(file_of(name)):
-                result.verdicts[name] = Verdict(True, reason, 3)
+            elif wide := affected.spread.everything or hidden(file_of(name)):
+                result.verdicts[name] = Verdict(True, wide, 3)
             elif test.outcome != "skipped":  # It may not be skipped this time, and then it is unknown.
                 result.verdicts[name] = spared
         if affected.spread.everything:
@@ -233,6 +239,8 @@ class _Consultation:
         relisted = {path: path or "./" for path in stale if not path or path.endswith("/")}
         for folder, cause in (relisted | changes.relisted()).items():
             affected.add_listing(folder, cause)
+            if folder and folder not in relisted and folder not in changes.folders_before:
+                affected.add_folder(folder)
         for path in sorted({*changes.paths, *stale} - relisted.keys()):
             is_read = affected.add_content(path)
             is_in_git = path in self._static.changed
@@ -254,7 +262,7 @@ class _Consultation:
 
     def _add_python(self, affected: Affected, path: str, is_in_git: bool, came_or_went: bool) -> None:
         loaded = affected.recording.outside_tests
-        if path in loaded or (came_or_went and path.endswith("conftest.py")):
+        if path in loaded or (came_or_went and self._selection.project.role_of(path) == "test"):
             affected.add_source(path, self._library.today(path)[1], self._selection.forced.get(path, ()))
             if is_in_git and path in loaded:
                 affected.add_source(path, self._changes.before(path), is_older=True)

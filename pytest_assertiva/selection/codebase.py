@@ -2,6 +2,7 @@
 
 import contextlib
 import marshal
+import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
@@ -15,6 +16,7 @@ from pytest_assertiva.selection.outline import Outline, Statement, outline_of, p
 Found = tuple[Outline, int]
 """An outline, and the number of one of its statements."""
 _SEARCHES_BEFORE_READING_ALL = 300
+_TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|test_[^/]*$)")
 _WORDS = {
     "*attr": ("getattr", "hasattr", "dir", "vars", "getmembers", "__dict__", "attrgetter", "methodcaller"),
     "*import": ("import_", "__import__", "modules", "entry_points", "resolve_name", "_module", "importorskip"),
@@ -125,7 +127,7 @@ class Codebase:
         found = [*self.in_file(path, name), *self.mentioning(f"{stem}:{name}", among)]
         for outline, _ in self.mentioning(f"{stem}:*"):
             found += self.in_file(outline.path, name)
-        is_borrowed = name in self.outline(path).imported or stem.startswith("test_")
+        is_borrowed = name in self.outline(path).imported or _TEST_CODE.search(path)
         word = stem.encode(errors="replace")
         # Nobody reaches for another module's imports, or a test module's names, without naming that module.
         attributes = self.mentioning(f".{name}", among)

@@ -96,7 +96,10 @@ class _Comparison:
             edit.moves |= {line: line + now.line - was.line for line in inner}
             return
         if isinstance(old, Function) and isinstance(new, Function) and _scopes_differ(old, new):
-            self._replace([old], [new])
+            self._replace(blocks_of(old)[0], blocks_of(new)[0])
+            if _header(old) != _header(new) or _yields(old) != _yields(new):
+                self._replace([old], [new])
+            edit.docstrings.update([before] if _docstring(old) != _docstring(new) else ())
             return
         nested = {line for block in blocks_of(new) for node in block for line in range(node.lineno, _end(node) + 1)}
         own = set(range(now.first, now.end + 1)) - nested if nested else range(now.first, now.end + 1)
@@ -156,6 +159,10 @@ def _header(node: object) -> str:
     return ast.dump(node).replace(", kind='u'", "") if isinstance(node, ast.AST) else repr(node)
 
 
+def _yields(function: Function) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function))
+
+
 def _scopes_differ(old: Function, new: Function) -> bool:
     """A `yield`, a `global` or a new local name changes a function even where it does not run."""
 
@@ -165,7 +172,7 @@ def _scopes_differ(old: Function, new: Function) -> bool:
         bound = scope.locals | {node.asname or node.name.partition(".")[0] for node in imports}
         bound |= {node.name for node in nodes if isinstance(node, ast.ExceptHandler) and node.name}
         names = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
-        return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes), scope.declared, bound, names
+        return _yields(function), scope.declared, bound, names
 
     before, after = traits(old), traits(new)
     return before[:2] != after[:2] or bool((before[2] ^ after[2]) & before[3] & after[3])

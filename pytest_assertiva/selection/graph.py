@@ -9,6 +9,7 @@ from pytest_assertiva.selection.codebase import Library
 
 _IMPORT = re.compile(r"\b(?:from\s+([\w.]+)\s+)?import(?:\s*\(([^)]*)\)|[ \t*]((?:\\\r?\n|[\w., \t*])*))")
 _NAME_IN_TEXT = re.compile(r"""["']([A-Za-z_]\w*(?:\.\w+)+)["':]|pytest_plugins\s*=\s*[\[(]?([^\])]*)""")
+_LISTS_A_FOLDER = re.compile(r"(?:glob|listdir|iterdir|scandir|\bwalk)\(")
 _WORD = re.compile(r"[\w.]+")
 _LOADS_ANYTHING = re.compile(
     r"\b(?:import_module|__import__|import_string|importorskip|spec_from_file_location|runpy|pkgutil|entry_points"
@@ -92,6 +93,9 @@ class Graph:
 
     def is_imported(self, path: str) -> bool:
         return path in self._importers
+
+    def listing_folders(self) -> list[str]:
+        return [path for path in self._files if _LISTS_A_FOLDER.search(self.text(path))]
 
     def quoting(self, path: str) -> list[str]:
         """The files in which a string is the end of a path, or a pattern for its kind."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pytest_assertiva.evidence.recording import RecordedTest, Recording
-from pytest_assertiva.selection.affected import union_of
+from pytest_assertiva.selection.affected import runs_any, union_of
 from pytest_assertiva.selection.callers import keeps_results
 from pytest_assertiva.selection.codebase import Codebase
 from pytest_assertiva.selection.outline import Outline, Statement
@@ -42,10 +42,10 @@ class State:
     reads: dict[str, int] = field(default_factory=dict)
 
     def is_written_by(self, test: RecordedTest) -> bool:
-        return _runs(test.reach, self.writes)
+        return runs_any(test.reach, self.writes)
 
     def is_read_by(self, test: RecordedTest, token: str) -> bool:
-        return token[1:] in test.fixtures if token[0] == "$" else _runs(test.reach, self.reads)
+        return token[1:] in test.fixtures if token[0] == "$" else runs_any(test.reach, self.reads)
 
 
 def file_of(test: str) -> str:
@@ -61,7 +61,7 @@ def find_ties(code: Codebase, recording: Recording, chosen: Collection[str], tie
         for name, test in tests.items():
             writes = state.is_written_by(test)
             uses = state.is_read_by(test, token) or (writes and token[0] != "$")
-            if uses and writers and not _runs(test.reach, state.resets):
+            if uses and writers and not runs_any(test.reach, state.resets):
                 near = last_in_file.get(file_of(name), [])
                 # The one before it needs those before that, so one link is enough.
                 for earlier in near[-1:] or writers[-1:]:
@@ -77,10 +77,6 @@ def find_ties(code: Codebase, recording: Recording, chosen: Collection[str], tie
         written |= dict.fromkeys(test.writes, name)
 
 
-def _runs(reach: Mapping[str, str], lines: Mapping[str, int]) -> bool:
-    return any(path in reach and int(reach[path], 16) & mask for path, mask in lines.items())
-
-
 def shared_states(code: Codebase, recording: Recording, ran: Mapping[str, int]) -> dict[str, State]:
     states: dict[str, State] = {}
     for path in ran:
@@ -89,7 +85,7 @@ def shared_states(code: Codebase, recording: Recording, ran: Mapping[str, int]) 
         outline = code.outline(path)
         for statement in outline.statements:
             for token in statement.writes if statement.function >= 0 else ():
-                if token[0] in "~#" or (token[0] == "$" and token[1:] not in recording.shared_reach):
+                if token[0] in "~#^" or (token[0] == "$" and token[1:] not in recording.shared_reach):
                     continue
                 if (token[0] == "+" and not _is_shared_member(code, outline, statement, token)) or _fills_itself(
                     outline, statement, token

@@ -6,11 +6,14 @@ A mention is one of these tokens:
     ~x      an attribute of self or cls       !x      a name handed on as a value
     m:x     imported from the module m        @m      the module m is imported
     "text   a string that could be a path     ()      a call whose target cannot be read from the code
+    =calls  it calls something                =gives  it returns, yields, raises or asserts
+    -x      an attribute of a standard module, also listed as .x
     *attr, *globals, *import, *anyname        a look-up by a computed name
 """
 
 import ast
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,6 +24,8 @@ from pytest_assertiva.selection.writes import Function, Scope, dotted, root_of, 
 Kind = Literal["def", "class", "import", "assign", "effect", "other"]
 BLOCKS = ("body", "orelse", "finalbody")
 _NAME_PATH = re.compile(r"[A-Za-z_][\w.:]*")
+_TAKES_A_NAME = re.compile(r"attr|patch|import|fixture|caller|spy")
+_LOOK_WITHOUT_KEEPING = ("isinstance", "issubclass", "cast", "raises", "super")
 _LONGEST_PATH = 200
 _COMPUTED = {
     **dict.fromkeys(("dir", "vars", "getmembers", "__dict__", "attrgetter", "methodcaller"), "*attr"),
@@ -48,6 +53,8 @@ class Statement(NamedTuple):
     binds: tuple[str, ...]
     mentions: frozenset[str]
     writes: tuple[str, ...]
+    reads: tuple[str, ...]
+    """The local names that it uses."""
     decorators: tuple[str, ...]
     """For a class, its bases too, each after a `<`."""
     dormant: bool
@@ -206,11 +213,28 @@ class _Reader:
             kind, header, binds = "assign", [], ["__all__"]
             decorators = [f"={c.value!s}" for c in ast.walk(node) if isinstance(c, ast.Constant)]
         nodes = self._read_expressions(header, scope, tokens, binds)
+        if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            tokens |= {node.target.id} - scope.locals
+        if isinstance(node, ast.ClassDef):
+            tokens -= {f"!{dotted(base).rpartition('.')[2]}" for base in node.bases}
         first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         place = (node.lineno, node.col_offset, node.end_lineno or node.lineno)
         writes = tuple(writes_of(nodes, scope))
+        reads = tuple({part.id for part in nodes if isinstance(part, ast.Name)} & scope.locals - {scope.receiver})
+        if isinstance(node, ast.Raise | ast.Assert) or (isinstance(node, ast.Return) and node.value):
+            tokens.add("=gives")
         return Statement(
-            *place, kind, function, group, tuple(binds), frozenset(tokens), writes, tuple(decorators), dormant, first
+            *place,
+            kind,
+            function,
+            group,
+            tuple(binds),
+            frozenset(tokens),
+            writes,
+            reads,
+            tuple(decorators),
+            dormant,
+            first,
         )
 
     def _read_import(self, node: ast.Import | ast.ImportFrom, tokens: set[str]) -> str:
@@ -238,7 +262,7 @@ class _Reader:
             if isinstance(node, ast.Name):
                 if not isinstance(node.ctx, ast.Load):
                     binds.append(node.id)
-                if node.id not in scope.locals:
+                elif node.id not in scope.locals:
                     tokens.add(node.id)
                     if node.id in _COMPUTED:
                         tokens.update([_COMPUTED[node.id], "*attr"] if node.id == "vars" else [_COMPUTED[node.id]])
@@ -246,20 +270,32 @@ class _Reader:
                         tokens.add(f"!{self._originals.get(node.id, node.id)}")
                 continue
             if isinstance(node, ast.Constant):
-                _read_text(node.value, tokens)
+                _read_text(node.value, tokens, id(node) in used_in_place)
                 continue
             if isinstance(node, ast.Attribute):
                 used_in_place.add(id(node.value))
                 is_own = isinstance(node.value, ast.Name) and node.value.id == scope.receiver
                 tokens.add(f"~{node.attr}" if is_own else f".{node.attr}")
+                if isinstance(node.value, ast.Name) and self.imported.get(node.value.id) in sys.stdlib_module_names:
+                    tokens.update(() if node.value.id in scope.locals else [f"-{node.attr}"])
                 if node.attr in _COMPUTED:
                     tokens.add(_COMPUTED[node.attr])
                 if id(node) not in used_in_place and root_of(node) in self._originals:
                     tokens.add(f"!{node.attr}")
             elif isinstance(node, ast.Call):
                 used_in_place.add(id(node.func))
+                if _TAKES_A_NAME.search(dotted(node.func)):
+                    used_in_place.update(id(part) for part in node.args if isinstance(part, ast.Constant))
+                tokens.add("=calls")
+                if dotted(node.func).rpartition(".")[2] in _LOOK_WITHOUT_KEEPING:
+                    used_in_place.update(id(part) for one in node.args for part in getattr(one, "elts", [one]))
                 if isinstance(node.func, ast.Name):
-                    if node.func.id in scope.locals or node.func.id in scope.outer:
+                    alias = scope.aliases.get(node.func.id) if node.func.id not in scope.parameters else None
+                    if node.func.id in scope.functions:
+                        tokens.add(node.func.id)
+                    elif isinstance(alias, ast.Attribute) and root_of(alias) in self._originals:
+                        tokens.add(f".{alias.attr}")
+                    elif node.func.id in scope.locals or node.func.id in scope.outer:
                         tokens.add("()")
                     elif node.func.id in ("getattr", "hasattr") and not _is_constant(node.args[1:2]):
                         tokens.add("*attr")
@@ -267,15 +303,17 @@ class _Reader:
                     tokens.add("()")
             elif isinstance(node, ast.Subscript):
                 used_in_place.add(id(node.value))
+            elif isinstance(node, ast.Yield | ast.YieldFrom):
+                tokens.add("=gives")
             elif isinstance(node, ast.Compare):
-                used_in_place.update(map(id, node.comparators))
+                used_in_place.update(id(part) for part in node.comparators if not isinstance(part, ast.Constant))
             nodes += ast.iter_child_nodes(node)
         return nodes
 
 
-def _read_text(value: object, tokens: set[str]) -> None:
+def _read_text(value: object, tokens: set[str], is_a_name: bool) -> None:
     if isinstance(value, str) and len(value) < _LONGEST_PATH and "\n" not in value:
-        if _NAME_PATH.fullmatch(value):
+        if _NAME_PATH.fullmatch(value) and (is_a_name or value[0].isupper() or not value.isidentifier()):
             tokens.update(f".{part}" for part in re.split("[.:]", value))
         tokens.add(f'"{value}')
 

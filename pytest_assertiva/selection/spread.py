@@ -1,23 +1,21 @@
 """Follows changes through a recording: from statements to names, from names to lines, and from lines to tests."""
 
-import sys
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from pytest_assertiva.evidence.lines import mask_of
 from pytest_assertiva.evidence.recording import Recording
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.selection.callers import callees_of, callers_of, is_special, lasting_writes
 from pytest_assertiva.selection.codebase import Codebase, Found
-from pytest_assertiva.selection.edits import Edit
 from pytest_assertiva.selection.outline import Outline, Statement, stem_of
 from pytest_assertiva.wording import say
 
 _READ_BY_PYTEST = ("pytest_", "pytestmark", "collect_ignore", "setup", "teardown", "setUp", "tearDown", "__test__")
-_READS_DOCSTRINGS = (".__doc__", "~__doc__", ".getdoc", "getdoc", "help", "pydoc")
-_PLAIN_BASES = frozenset({"<object", "<ABC", "<abc.ABC", "<Exception", "<ValueError"})
+_ASKED_FOR_BY_LIBRARIES = ("keys", "items", "read", "readline", "write", "flush", "close", "seek", "fileno")
+_PLAIN_BASE = re.compile(r"<(?:\w+\.)?(?:object|ABC|ABCMeta|Generic|Protocol|Exception|ValueError)")
 
 
 class Why(NamedTuple):
@@ -48,7 +46,7 @@ class Spread:
         self.lines: dict[str, dict[Why, int]] = {}
         """Lines that may behave differently for whoever runs them."""
         self.fresh: list[tuple[Found, Why]] = []
-        """Functions that hold such a line, and that have not been followed through the tests yet."""
+        """Such statements that have not been followed through the tests yet."""
         self.definitions: dict[tuple[str, str], Why] = {}
         self.docstrings: dict[tuple[str, str], Why] = {}
         self.fixtures: dict[tuple[str, str], Why] = {}
@@ -59,15 +57,15 @@ class Spread:
         self.hidden: dict[str, Why] = {}
         """Files whose lines were not recorded."""
         self.outside = {path: int(mask, 16) for path, mask in recording.outside_tests.items()}
-        self._work: deque[Callable[[], None]] = deque()
+        self.work: deque[Callable[[], None]] = deque()
         self._done: set[tuple[object, ...]] = set()
         self._followed: set[tuple[str, int]] = set()
         self._at_import: dict[Why, list[Found]] = {}
 
     def settle(self) -> None:
-        while (self._work or self._at_import) and not self.everything:
-            if self._work:
-                self._work.popleft()()
+        while (self.work or self._at_import) and not self.everything:
+            if self.work:
+                self.work.popleft()()
             else:
                 self._follow_import(*self._at_import.popitem())
 
@@ -80,125 +78,12 @@ class Spread:
         self._done.add(key)
         return not known
 
-    def add_edit(self, edit: Edit, is_older: bool) -> None:
-        """`is_older` if the edit leads back from the recording, whose line numbers are then the more recent."""
-        old, new = self.code.outline(edit.old.path), edit.new
-
-        def place(number: int) -> Why:
-            line = old.statements[number].line if number >= 0 else 1
-            return Why(f"{old.path}:{line if is_older else edit.moves.get(line, line)}")
-
-        for number in sorted(edit.removed | edit.displaced - {-1}):
-            statement = old.statements[number]
-            if number in edit.removed:
-                self._change(old, number, place(number), edit)
-            elif statement.kind == "def" and number in edit.filled:
-                self.touch((old, number), place(number))
-            elif statement.function >= 0:
-                self.mark((old, number), place(number))
-        for number in sorted(edit.added):
-            self._change(new, number, Why(new.path if is_older else f"{new.path}:{new.statements[number].line}"), edit)
-        for number in sorted(edit.docstrings):
-            self._change_docstring(old, number, place(number))
-
-    def _change(self, outline: Outline, number: int, why: Why, edit: Edit) -> None:
-        """A statement that was itself edited."""
-        statement = outline.statements[number]
-        if statement.function >= 0:
-            if outline is not edit.new:
-                self.mark((outline, number), why)
-            outermost = statement.function
-            while outline.statements[outermost].function >= 0:
-                outermost = outline.statements[outermost].function
-            # A function that is new leaves nothing behind until somebody calls it.
-            if outline is not edit.new or outermost not in edit.added or edit.removed:
-                self._work.append(partial(self._leave_state, outline, statement, why))
-            return
-        self._work.append(partial(self._redefine, outline, number, why, edited=True))
-        if statement.dormant:
-            return
-        if not self.outside.get(outline.path):
-            # It is imported while tests run, and may now fail to load.
-            self._mark_lines(outline.path, mask_of(s.line for s in self.code.outline(outline.path).body(-1)), why)
-            self.touch_all(
-                self.code.mentioning(f"@{stem_of(outline.path)}"), why.by(stem_of(outline.path)), inside=True
-            )
-        if statement.kind == "import":
-            self._change_import(outline, statement, edit.old if outline is edit.new else edit.new, why)
-
-    def _leave_state(self, outline: Outline, statement: Statement, why: Why) -> None:
-        """An edited statement may now leave something behind for later tests, or no longer clear it away."""
-        if "*process" in statement.writes:
-            self.widen(why)
-        tokens = {token for token in statement.writes if token[0] not in "~+$#"}
-        for other, number in callees_of(self.code, outline, [statement]):
-            tokens |= lasting_writes(other, number)
-        # A shared list or dict that is handed on can be changed by anyone.
-        for name in (token[1:] for token in statement.mentions if token[0] == "!"):
-            if any("=container" in other.statements[n].decorators for other, n in self.code.mentioning(f"={name}")):
-                tokens.add(name)
-        for token in tokens:
-            self.alter_state(token, why)
-
-    def _change_import(self, outline: Outline, statement: Statement, other: Outline, why: Why) -> None:
-        """A module that one version imports and the other does not may have had effects of its own."""
-        kept = {token for one in other.body(-1) if one.kind == "import" for token in one.mentions}
-        modules = [token[1:] for token in statement.mentions - kept if token[0] == "@"]
-        own = self.code.is_project_name(outline, statement.name)
-        is_used = any(statement.name in one.mentions for one in outline.statements) or outline.path.endswith(
-            "__init__.py"
-        )
-        unused_library = not own and not is_used and outline.imported[statement.name] not in sys.stdlib_module_names
-        if (
-            (modules and unused_library)
-            or (statement.name == "*" and not own)
-            or "@__future__" in statement.mentions - kept
-        ):
-            self.touch_all(
-                ((self.code.outline(outline.path), n) for n in range(len(self.code.outline(outline.path).statements))),
-                why,
-            )
-            if unused_library and statement.name != "*" and outline.imported[statement.name] != "pytest":
-                self.widen(why)
-        for path in (path for stem in modules if own for path in self._files_named(stem)):
-            self.load_or_drop(
-                self.code.library.outline(path, self.code.texts.get(path) or self.code.library.today(path)[1]), why
-            )
-        if statement.name == "*":
-            for token in (token for token in statement.mentions if token.endswith(":*")):
-                for path in self._files_named(token[:-2]):
-                    starred = self.code.library.outline(
-                        path, self.code.texts.get(path) or self.code.library.today(path)[1]
-                    )
-                    for name in (name for one in starred.body(-1) if one.group < 0 for name in one.binds):
-                        self._alter_name(outline.path, name, why.by(name))
-
-    def _files_named(self, stem: str) -> list[str]:
-        return self.code.stems.get(stem) or self.code.library.files_named(stem)
-
-    def load_or_drop(self, outline: Outline, why: Why) -> None:
-        """A module is now imported, or no longer."""
-        for statement in outline.body(-1):
-            if not statement.dormant:
-                self._work.append(partial(self._side_effects, outline, statement, why))
-
-    def _change_docstring(self, outline: Outline, number: int, why: Why) -> None:
-        name = outline.statements[number].name if number >= 0 else stem_of(outline.path)
-        self.docstrings[outline.path, name] = why
-        readers = [found for token in (*_READS_DOCSTRINGS, f"!{name}") for found in self.code.mentioning(token)]
-        self.touch_all([*readers, *self.code.in_file(outline.path, "__doc__")], why.by("__doc__"))
-        # A framework may show a docstring, as help or in a schema.
-        if number >= 0 and self.project.role_of(outline.path) == "source":
-            statement = outline.statements[number]
-            if statement.foreign_decorators or (statement.kind == "class" and not self._is_plain(outline, statement)):
-                self.touch((outline, number), why)
-
     def mark(self, found: Found, why: Why) -> None:
         """A statement in a function may behave differently."""
         outline, number = found
         statement = outline.statements[number]
         if self.is_new("line", outline.path, number):
-            self._mark_lines(outline.path, 1 << statement.line, why)
+            self.mark_lines(outline.path, 1 << statement.line, why)
             self.follow(found, why)
 
     def follow(self, found: Found, why: Why, at_import: bool = True) -> None:
@@ -206,14 +91,14 @@ class Spread:
         outline, number = found
         statement = outline.statements[number]
         function = (outline, statement.function)
-        self.fresh.append((function, why))
+        self.fresh.append((found, why))
         if outline.path in self.recording.unmeasured:
             self.hidden.setdefault(outline.path, why)
         # A body on the line of its `def` seems to run at import, whether it did or not.
         if at_import and self.outside.get(outline.path, 0) >> statement.line & 1:
             self._at_import.setdefault(Why(why.change), []).append(function)
 
-    def _mark_lines(self, path: str, mask: int, why: Why) -> None:
+    def mark_lines(self, path: str, mask: int, why: Why) -> None:
         masks = self.lines.setdefault(path, {})
         masks[why] = masks.get(why, 0) | mask
 
@@ -223,30 +108,39 @@ class Spread:
         if outline.statements[number].function >= 0:
             self.mark(found, why)
         elif self.is_new("statement", outline.path, number):
-            self._work.append(partial(self._redefine, outline, number, why, edited=False))
+            self.work.append(partial(self.redefine, outline, number, why, edited=False))
 
     def touch_all(self, statements: Iterable[Found], why: Why, inside: bool = False) -> None:
         for outline, number in statements:
             if not inside or outline.statements[number].function >= 0:
                 self.touch((outline, number), why)
 
+    def touch_later(self, statements: Iterable[Found], why: Why) -> None:
+        """What a test leaves behind cannot alter what ran at import."""
+        for outline, number in statements:
+            if outline.statements[number].function >= 0 and self.is_new("later", outline.path, number):
+                self.mark_lines(outline.path, 1 << outline.statements[number].line, why)
+                self.follow((outline, number), why, at_import=False)
+
     def alter_state(self, token: str, why: Why, at_import: bool = False) -> None:
         """Something that outlives a test may hold another value."""
         name = token.lstrip(".~+")
         if token == "*process":
             readers = [found for word in (".environ", "environ", ".getenv") for found in self.code.mentioning(word)]
-            self.touch_all(readers, why.by("os.environ"), inside=True)
+            self.touch_later(readers, why.by("os.environ"))
         elif self.is_new("state", name, at_import):
             self.names.setdefault(name, why.by(name))
             bare = self.code.mentioning(name) if token[0] not in "~+" else []
-            self.touch_all([*bare, *self.code.members(name)], why.by(name), inside=not at_import)
+            readers = [found for found in (*bare, *self.code.members(name)) if not _only_maintains(*found, name)]
+            (self.touch_all if at_import else self.touch_later)(readers, why.by(name))
 
-    def _redefine(self, outline: Outline, number: int, why: Why, edited: bool) -> None:
+    def redefine(self, outline: Outline, number: int, why: Why, edited: bool) -> None:
         """A statement that runs when its module loads may give another result."""
         statement = outline.statements[number]
-        if statement.dormant:
-            return
         is_recorded = outline is self.code.outline(outline.path)
+        if statement.dormant:
+            self.mark_lines(outline.path, is_recorded << statement.line, why)
+            return
         if statement.kind in ("def", "class"):
             self.definitions.setdefault((outline.path, statement.name), why)
             self._redefine_fixture(outline, statement, why)
@@ -267,7 +161,7 @@ class Spread:
             elif name == "__all__":
                 self._alter_exports(outline, statement, why)
             else:
-                self._alter_name(outline.path, name, why.by(name))
+                self.alter_name(outline.path, name, why.by(name))
                 if statement.kind != "def" and (edited or statement.kind != "import"):
                     self._if_a_framework_reads(outline.path, name, why)
         if (
@@ -277,7 +171,7 @@ class Spread:
         ):
             # An import can bring a fixture along.
             self.fixtures.setdefault((self._scope_of(outline, statement), statement.name), why.by(statement.name))
-        self._side_effects(outline, statement, why)
+        self.side_effects(outline, statement, why)
 
     def _names_fixture(self, statement: Statement) -> bool:
         return any(name == statement.name for _, name in self.fixtures)
@@ -288,8 +182,12 @@ class Spread:
                 self._affect_scope(outline, statement, why)
             elif trait.startswith("=fixture:"):
                 name = trait.partition(":")[2]
-                self.fixtures.setdefault((self._scope_of(outline, statement), name), why.by(name))
-                self.touch_all(self.code.mentioning(".getfixturevalue"), why.by(name))
+                self.alter_fixture(name, why, self._scope_of(outline, statement))
+
+    def alter_fixture(self, name: str, why: Why, scope: str = "") -> None:
+        if (scope, name) not in self.fixtures:
+            self.fixtures[scope, name] = why.by(name)
+            self.touch_later(self.code.mentioning(".getfixturevalue"), why.by(name))
 
     def _affect_scope(self, outline: Outline, statement: Statement, why: Why, everywhere: bool = False) -> None:
         if everywhere and outline.path.endswith("conftest.py"):
@@ -306,14 +204,14 @@ class Spread:
             return ""
         return f"{outline.path}::"
 
-    def _alter_name(self, path: str, name: str, why: Why) -> None:
+    def alter_name(self, path: str, name: str, why: Why) -> None:
         if not self.is_new("name", path, name):
             return
         self.names.setdefault(name, why)
         stem = stem_of(path)
         self.touch_all(self.code.references(path, name), why)
         for outline, _ in self.code.mentioning(f"{stem}:*"):
-            self._alter_name(outline.path, name, why)
+            self.alter_name(outline.path, name, why)
             self._if_a_framework_reads(outline.path, name, why)
         if name in ("__getattr__", "__dir__", "__path__"):
             self.touch_all(self.code.mentioning(f"@{stem}"), why)
@@ -323,11 +221,11 @@ class Spread:
                 self.touch_all([*self.code.mentioning("*anyname"), *self.code.in_file(path, "*import")], why)
 
     def _alter_exports(self, outline: Outline, statement: Statement, why: Why) -> None:
-        self._alter_name(outline.path, "__all__", why.by("__all__"))
+        self.alter_name(outline.path, "__all__", why.by("__all__"))
         for other, _ in self.code.mentioning(f"{stem_of(outline.path)}:*"):
             listed = {name[1:] for name in statement.decorators}
             for name in listed | {name for one in outline.body(-1) if one.group < 0 for name in one.binds}:
-                self._alter_name(other.path, name, why.by(name))
+                self.alter_name(other.path, name, why.by(name))
 
     def _if_a_framework_reads(self, path: str, name: str, why: Why) -> None:
         """A module that the project never imports, such as Django's settings, is there for a library to read."""
@@ -348,13 +246,35 @@ class Spread:
         if is_test_code and statement.kind == "def" and name.startswith("test"):
             self.definitions.setdefault(("", name), why)  # A class in another file may inherit it.
             return
+        if is_test_code:
+            # Only the tests that use this class can meet its members.
+            self.touch_all([*self.code.in_file(outline.path, name), *self.code.in_file(outline.path, f"~{name}")], why)
+            self._alter_class(outline, statement.group, why)
+            return
         if self.is_new("member", name) and not is_special(name):
             self.names.setdefault(name, why)
-            self.touch_all([*self.code.members(name), *self.code.mentioning("*attr")], why)
+            self.touch_all(self.code.members(name), why)
+            self._touch_computed(outline, statement, why)
         self.touch_all(self.code.in_file(outline.path, name), why)
-        self.touch_all(self.code.mentioning(f"!{group.name}"), why.by(group.name))
-        if is_special(name) or not self._is_plain(outline, group):
+        for other, number in self.code.mentioning(f"!{group.name}"):
+            # A library that is handed the class may read any member.
+            if "=calls" in other.statements[number].mentions:
+                self.touch((other, number), why.by(group.name))
+        if is_special(name) or name in _ASKED_FOR_BY_LIBRARIES or not self.is_plain(outline, group):
             self._alter_class(outline, statement.group, why)
+
+    def _touch_computed(self, outline: Outline, member: Statement, why: Why) -> None:
+        """Code that looks members up by a computed name. At import, only that which was given this class matters."""
+        self.touch_later(self.code.mentioning("*attr"), why)
+        self.touch_all(
+            (
+                (other, n)
+                for other, n in self.code.in_file(outline.path, "*attr")
+                if other.statements[n].function < 0
+                or other.statements[other.statements[n].function].group == member.group
+            ),
+            why,
+        )
 
     def _alter_class(self, outline: Outline, number: int, why: Why) -> None:
         name = outline.statements[number].name
@@ -363,9 +283,9 @@ class Spread:
             if self.is_new("class", outline.path, index):
                 self.touch_all(((recorded, inner) for inner in recorded.within(index)), why.by(name), inside=True)
 
-    def _is_plain(self, outline: Outline, group: Statement, depth: int = 0) -> bool:
+    def is_plain(self, outline: Outline, group: Statement, depth: int = 0) -> bool:
         """Whether only the project's own code, by name, can use the members of a class."""
-        for base in set(group.decorators) - _PLAIN_BASES:
+        for base in (name for name in group.decorators if not _PLAIN_BASE.fullmatch(name)):
             if base[0] != "<" or depth > 10 or not self.code.is_project_name(outline, base[1:].partition(".")[0]):
                 return False
             found = self.code.mentioning(f"={base[1:].rpartition('.')[2]}")
@@ -375,14 +295,14 @@ class Spread:
                 if (
                     parent.kind != "class"
                     or "__init_subclass__" in members
-                    or not self._is_plain(other, parent, depth + 1)
+                    or not self.is_plain(other, parent, depth + 1)
                 ):
                     return False
             if not found:
                 return False
         return True
 
-    def _side_effects(self, outline: Outline, statement: Statement, why: Why) -> None:
+    def side_effects(self, outline: Outline, statement: Statement, why: Why) -> None:
         """What a statement outside any function does besides binding names."""
         if statement.kind == "import" or (statement.kind == "def" and not statement.foreign_decorators):
             return
@@ -391,7 +311,7 @@ class Spread:
         tokens = set(statement.writes)
         for other, number in callees_of(self.code, outline, [statement]):
             tokens |= lasting_writes(other, number)
-            if "*process" in tokens:
+            if "*process" in tokens and statement.kind != "class":
                 self.widen(why)
         for token in tokens:
             self.alter_state(token, why, at_import=True)
@@ -411,9 +331,13 @@ class Spread:
                 self._alter_arguments(statement, why)
         elif root in outline.imported and statement.group < 0:
             is_test = self.project.role_of(outline.path) == "test" and statement.name.lower().startswith("test")
+            is_test |= any(trait.startswith("=fixture") for trait in statement.decorators)
+            is_used = any(statement.name in one.mentions for one in outline.statements)
             if target == "pytest.importorskip":
                 self.scopes.setdefault(f"{outline.path}::", why)
-            elif statement.kind == "effect" or not (is_test or self.code.references(outline.path, statement.name)):
+            elif statement.kind == "effect" or not (
+                is_test or is_used or self.code.references(outline.path, statement.name)
+            ):
                 self.widen(why)
         elif statement.kind == "effect":
             self._alter_arguments(statement, why)
@@ -439,6 +363,16 @@ class Spread:
                 self.touch((outline, number), why)
             else:
                 self.widen(why)
+
+
+def _only_maintains(outline: Outline, number: int, name: str) -> bool:
+    """Whether a statement is in a function that adds to some state, and tells its caller nothing."""
+    statement = outline.statements[number]
+    if statement.kind == "effect" and any(token.lstrip(".~+") == name for token in statement.writes):
+        return True
+    body = outline.body(statement.function) if statement.function >= 0 else [statement]
+    written = {token.lstrip(".~+") for one in body for token in one.writes}
+    return written == {name} and not any("=gives" in one.mentions or "()" in one.mentions for one in body)
 
 
 def _really_ran(functions: Iterable[Found]) -> Iterator[Found]:

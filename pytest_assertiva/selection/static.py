@@ -6,9 +6,10 @@ from functools import cache, cached_property
 
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.selection import kinds
+from pytest_assertiva.selection.callers import is_lasting
 from pytest_assertiva.selection.changes import Changes
 from pytest_assertiva.selection.codebase import Library
-from pytest_assertiva.selection.edits import same_code
+from pytest_assertiva.selection.edits import compare, same_code
 from pytest_assertiva.selection.graph import Graph, conftests_of
 from pytest_assertiva.wording import say
 
@@ -137,6 +138,10 @@ class Static:
         for path in self._changes.paths:
             if kinds.is_prose(path) or path.endswith(".py"):
                 causes = dict.fromkeys(self._graph.quoting(path), path) | causes
+            if kinds.is_prose(path) and self._changes.came_or_went(path):
+                causes = dict.fromkeys(self._graph.listing_folders(), path) | causes
+            elif path in self.edited and self._may_pollute(path):
+                causes = dict.fromkeys(self._graph.imports(path), path) | causes
         return self.importers(causes, [path for path in self.edited if self._is_loadable(path)])
 
     @cached_property
@@ -152,6 +157,14 @@ class Static:
             if not kinds.is_prose(path) and not is_anothers:
                 return say("`{path}` changed, and only a recording can tell which tests read it.", path=path)
         return None
+
+    def _may_pollute(self, path: str) -> bool:
+        """Whether edited test code writes to something that the modules it imports may hold."""
+        edit = compare(path, self._changes.before(path), self._library.today(path)[1], ())
+        if not edit or self._project.role_of(path) != "test":
+            return False
+        edited = [*(edit.old.statements[n] for n in edit.removed), *(edit.new.statements[n] for n in edit.added)]
+        return any(is_lasting(token) for statement in edited for token in statement.writes)
 
     def _is_loadable(self, path: str) -> bool:
         name = posixpath.basename(path)

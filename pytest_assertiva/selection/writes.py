@@ -5,10 +5,13 @@ A write is one of these tokens:
     x    a name that is not local       .x   an attribute of such a name, or of the class
     ~x   an attribute of self           +x   the content of an attribute of self, which the class may own
     $x   the content of a parameter     #    the content of a default value
+    ^x   a local name of a function around this one
     *process                            something of the whole process, such as its working folder
 """
 
 import ast
+import builtins
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Self
@@ -24,7 +27,8 @@ _OF_THE_PROCESS = frozenset({
     "set_event_loop_policy", "set_option", "seterr", "set_printoptions", "set_int_max_str_digits", "load_dotenv",
     "reload", "stopall",
 })  # fmt: skip
-_PROCESS_PATHS = ("os.environ", "sys.path", "sys.modules", "sys.meta_path", "sys.argv", "sys.stdout", "environ")
+_FETCHES = re.compile(r"_?(?:get|current|instance|shared|default_|globals)")
+_PROCESS_PATHS = ("os.environ", "sys.path", "sys.modules", "sys.meta_path", "sys.argv", "sys.stdout")
 _PROCESS_CALLS = ("random.seed", "logging.disable", "signal.signal", "patch.start", "patcher.start", "patcher.stop")
 
 
@@ -35,9 +39,12 @@ class Scope:
     """The local names of the functions around it."""
     parameters: set[str] = field(default_factory=set)
     defaults: set[str] = field(default_factory=set)
+    functions: set[str] = field(default_factory=set)
     declared: set[str] = field(default_factory=set)
     aliases: dict[str, ast.expr] = field(default_factory=dict)
     receiver: str | None = None
+    is_making: bool = False
+    """Its receiver is new."""
 
     @classmethod
     def of(cls, function: Function, around: "Scope", is_method: bool) -> Self:
@@ -45,6 +52,7 @@ class Scope:
         positional = [*arguments.posonlyargs, *arguments.args]
         every = [*positional, *arguments.kwonlyargs, *filter(None, (arguments.vararg, arguments.kwarg))]
         scope = cls(outer=around.locals | around.outer, parameters={argument.arg for argument in every})
+        scope.is_making = function.name in ("__init__", "__init_subclass__")
         scope.receiver = positional[0].arg if is_method and positional else around.receiver
         pairs = [*zip(positional[::-1], arguments.defaults[::-1], strict=False)]
         pairs += [
@@ -58,6 +66,7 @@ class Scope:
                 scope.declared.update(node.names)
             elif isinstance(node, Function | ast.ClassDef):
                 scope.locals.add(node.name)
+                scope.functions.add(node.name)
             elif isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Name):
                 is_alias = root_of(node.value) not in ("", target.id) and _is_part(node.value)
                 scope.aliases |= {target.id: node.value} if is_alias else {}
@@ -76,10 +85,17 @@ def own_nodes(function: Function) -> list[ast.AST]:
     return nodes
 
 
+def _fetches(call: ast.Call) -> bool:
+    name = dotted(call.func).rpartition(".")[2]
+    return name in ("get", "setdefault", "getLogger", "type") or (not call.args and bool(_FETCHES.match(name)))
+
+
 def _is_part(value: ast.expr) -> bool:
     """Whether an expression gives an existing object, not a new one."""
-    if isinstance(value, ast.Call):
-        return isinstance(value.func, ast.Attribute) and value.func.attr in ("get", "setdefault")
+    while isinstance(value, ast.Call | ast.Attribute | ast.Subscript):
+        if isinstance(value, ast.Call) and not _fetches(value):
+            return False
+        value = value.func if isinstance(value, ast.Call) else value.value
     return True
 
 
@@ -103,18 +119,18 @@ def writes_of(nodes: Iterable[ast.AST], scope: Scope) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Name):
             if node.id in scope.declared and not isinstance(node.ctx, ast.Load):
-                yield node.id
+                yield f"^{node.id}" if node.id in scope.outer else node.id
         elif isinstance(node, ast.Attribute | ast.Subscript):
-            if not isinstance(node.ctx, ast.Load):
+            if not isinstance(node.ctx, ast.Load) and _is_part(node):
                 yield from _written(dotted(node), scope, whole=isinstance(node, ast.Attribute))
         elif isinstance(node, ast.Call):
             name = dotted(node.func)
             receiver, _, method = name.rpartition(".")
             if method in _OF_THE_PROCESS or name.endswith(_PROCESS_CALLS):
                 yield "*process"
-            elif receiver and method in _MUTATORS:
+            elif receiver and method in _MUTATORS and isinstance(node.func, ast.Attribute) and _is_part(node.func):
                 yield from _written(receiver, scope, whole=False)
-            elif name in ("setattr", "delattr", "next") and node.args:
+            elif name in ("setattr", "delattr", "next") and node.args and not isinstance(node.args[0], ast.Call):
                 attribute = getattr(node.args[1], "value", None) if name != "next" and node.args[1:] else None
                 suffix = f".{attribute}" if isinstance(attribute, str) else ""
                 yield from _written(dotted(node.args[0]) + suffix, scope, whole=bool(suffix))
@@ -123,17 +139,20 @@ def writes_of(nodes: Iterable[ast.AST], scope: Scope) -> Iterator[str]:
 def _written(target: str, scope: Scope, whole: bool) -> Iterator[str]:
     root, *attributes = target.split(".")
     if root in scope.aliases and root not in scope.parameters:
-        alias = dotted(scope.aliases[root]).removesuffix(".get").removesuffix(".setdefault")
-        root, *attributes = [*alias.split("."), *attributes]
-    if ".".join([root, *attributes]).startswith(_PROCESS_PATHS):
+        root, *attributes = [*dotted(scope.aliases[root]).split("."), *attributes]
+    attributes = [name for name in attributes if name not in ("get", "setdefault")]
+    if root == "environ" or ".".join([root, *attributes[:1]]) in _PROCESS_PATHS:
         yield "*process"
     elif root == scope.receiver or root == "type":
-        of_the_class = root in ("cls", "mcs", "type") or "__class__" in attributes
+        of_the_class = root == "type" or "__class__" in attributes
+        of_the_class |= root in ("cls", "mcs") and not (whole and scope.is_making)
         if names := [name for name in attributes if name not in ("__class__", "__dict__")]:
             yield ("." if of_the_class else "~" if whole and len(names) == 1 else "+") + names[0]
     elif root in scope.defaults:
         yield "#"
     elif root in scope.parameters:
         yield f"${root}"
-    elif root and root not in scope.locals:
+    elif root in scope.outer and root not in scope.locals:
+        yield f"^{root}"
+    elif root and root not in scope.locals and not hasattr(builtins, root):
         yield f".{attributes[-1]}" if attributes else root

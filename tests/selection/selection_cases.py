@@ -306,6 +306,60 @@ CASES = {
         },
         [(CODE, "1", "2")],
     ),
+    "main_block": Case(
+        {
+            "@/tool.py": "if __name__ == '__main__':\n    print('a')\n",
+            TESTS: "import runpy\ndef test_hit(capsys):\n    runpy.run_module('@.tool', run_name='__main__')\n"
+            "    assert capsys.readouterr().out == 'a\\n'\n",
+        },
+        [("@/tool.py", "'a'", "'b'")],
+    ),
+    "computed_at_late_import": Case(
+        {
+            CODE: "def build():\n    return 1\n",
+            "@/table.py": "from @.code import build\nTABLE = build()\n",
+            TESTS: "def test_first():\n    from @ import table\ndef test_hit():\n    from @ import table\n"
+            "    assert table.TABLE == 1\n",
+        },
+        [(CODE, "1", "2")],
+    ),
+    "shared_teardown": Case(
+        {
+            CODE: "def shut():\n    return True\n",
+            TESTS: "import pytest\nfrom @.code import shut\n@pytest.fixture(scope='module')\ndef door():\n    yield\n"
+            "    assert shut()\ndef test_needed(door): pass\ndef test_hit(): pass\n",
+        },
+        [(CODE, "True", "False")],
+    ),
+    "fixture_by_name": Case(
+        {
+            CODE: "def seeds():\n    return 1\n",
+            TESTS: "import pytest\nfrom @.code import seeds\n@pytest.fixture(scope='module')\ndef field():\n"
+            "    return seeds()\ndef test_first(field): pass\n"
+            "def test_hit(request): assert request.getfixturevalue('field') == 1\n",
+        },
+        [(CODE, "1", "2")],
+    ),
+    "new_polluting_test": Case(
+        {CODE: "FLAGS = {}\n", TESTS: "from @.code import FLAGS\ndef test_hit(): assert not FLAGS\n"},
+        [("tests/@/test_a_@.py", None, "from @.code import FLAGS\ndef test_new(): FLAGS['a'] = 1\n")],
+    ),
+    "discovered_plugin": Case(
+        {
+            "@/addons/__init__.py": "",
+            CODE: "FOUND = []\nclass Meta(type):\n    def __init__(cls, *parts):\n        FOUND.append(cls)\n"
+            "class Addon(metaclass=Meta):\n    pass\n",
+            "@/boot.py": "import importlib, pkgutil\nfrom @ import addons\ndef load():\n"
+            "    for one in pkgutil.iter_modules(addons.__path__):\n"
+            "        importlib.import_module('@.addons.' + one.name)\nload()\n",
+            TESTS: "import @.boot\nfrom @.code import FOUND\ndef test_hit(): assert len(FOUND) == 1\n",
+        },
+        [("@/addons/more.py", None, "from @.code import Addon\nclass More(Addon):\n    pass\n")],
+    ),
+    "new_folder": Case(
+        {TESTS: "import pathlib\ndef test_hit(): assert not list(pathlib.Path('@').joinpath('x' + 'y').glob('*'))\n"},
+        [("@/xy/notes.md", None, "")],
+    ),
     "source_as_text": Case(
         {
             CODE: "LIMIT = 1\n",
@@ -332,7 +386,8 @@ def apply(name, root):
         if new is None:
             file.unlink()
         elif old is None:
-            file.write_text(new)
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(placed(name, new))
         else:
             assert placed(name, old) in file.read_text()
             file.write_text(file.read_text().replace(placed(name, old), new))

@@ -57,6 +57,7 @@ def test_every_broken_test_is_chosen(recorded, changed, name, history):
     selection = select(changed.root, "HEAD", Settings(history=history))
     hit = named(recorded[1], name, "hit")
     assert hit
+    hit += named(recorded[1], name, "needed")
     assert [test for test in hit if not selection.verdict(test).chosen] == []
     if history:
         assert selection.everything is None
