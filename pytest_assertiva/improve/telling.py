@@ -70,7 +70,7 @@ def report_on(state: State, workspace: Workspace, command: str, files: list[Chan
         approval = f"{command} --approve {shlex.join(edit.id for edit in qualified.edits)}"
         report.next_step = NextStep(text=say("Read the changes, and approve those that you want."), command=approval)
     changes = _changes(say("Candidate changes, not applied"), qualified.edits, files, workspace)
-    report.sections = [*changes, *_judged(qualified, report), _states(report), *_drafts(state), place]
+    report.sections = [_states(report), *changes, *_judged(qualified), *_drafts(state), place]
     return report
 
 
@@ -101,7 +101,7 @@ def report_on_applied(
     if rest:
         waiting = say("Still only in the workspace: {files}", files=listed([edit.id for edit in rest]))
         report.sections.append(Section(title=say("Not applied"), summary=waiting, tone="warn"))
-    report.sections += _judged(qualified, report) if qualified else []
+    report.sections += _judged(qualified) if qualified else []
     return report
 
 
@@ -199,7 +199,7 @@ def _changes(title: str, edits: Sequence[Edit], files: list[ChangedFile], worksp
         yield Section(title=say("Edits to non-test code"), summary=summary, tone="warn")
 
 
-def _judged(qualified: Qualification, report: ImproveReport) -> Iterator[Section]:
+def _judged(qualified: Qualification) -> Iterator[Section]:
     yield from map(_pillar, qualified.pillars)
     mutants = {mutant.id: mutant for mutant in mutants_of(qualified.measure).values()}
     found = qualified.protection

@@ -162,6 +162,9 @@ class Inquest:
         )
         row = rows.row_of(casualty.test, casualty.case)
         if own_reds and (not row or any(self._replaces_row(casualty, heir, red) for red in own_reds)):
+            has_run = any(red.case is heir and red.on_old_code.id == red.test.id for red in reds)
+            if not has_run and self._code.added_names.isdisjoint(words_of(heir.statements) & self._subjects(casualty)):
+                return "unknown"  # It needs nothing new, and only failed along with its file.
             return how if heir.name in false_greens and how in ("mocked", "caught") else "updated"
         if how not in ("mocked", "caught") and self._is_restated(casualty, reds):
             return "updated"

@@ -44,7 +44,7 @@ class Draft:
         if result.kind in ("raises", "crashes"):
             self._names.update(result.names)
             theirs = self._parting.theirs
-            needs_more = aspect == "result" and theirs is not None and theirs.kind != "value"
+            needs_more = aspect == "result" and theirs is not None and result.text in theirs.bases
             blocks.append(f"pytest.raises({result.text}){' as raised' * needs_more}")
             if needs_more and theirs and theirs.text != result.text:
                 after.append(f"assert raised.type is {result.text}")

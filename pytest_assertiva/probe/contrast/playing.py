@@ -40,6 +40,7 @@ class Seen(NamedTuple):
     text: str
     message: str = ""
     names: tuple[Name, ...] = ()
+    bases: tuple[str, ...] = ()
 
 
 @dataclass
@@ -123,7 +124,8 @@ def _of_error(error: BaseException) -> Seen:
     is_own = frame is not None and type(frame.f_globals.get("__loader__")).__module__.endswith("contrast.worlds")
     is_meant = last is not None and is_own and last.tb_frame.f_code.co_code[last.tb_lasti] == _RAISE
     kind, message = _nameable(type(error)), str(error)
-    return Seen("raises" if is_meant else "crashes", kind.path, "" if " at 0x" in message else message, (kind,))
+    bases = tuple(base.__qualname__ for base in type(error).__mro__)
+    return Seen("raises" if is_meant else "crashes", kind.path, "" if " at 0x" in message else message, (kind,), bases)
 
 
 def _plain(value: object, kind: Kind) -> Seen | None:

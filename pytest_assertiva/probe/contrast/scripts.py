@@ -7,6 +7,7 @@ import enum
 import fractions
 import math
 import pathlib
+import re
 import sys
 import types
 from collections.abc import Callable, Iterator
@@ -16,6 +17,8 @@ from typing import Any
 MOST_ITEMS = 60
 LONGEST_TEXT = 2000
 _DEEPEST = 6
+_LONG = 40
+_RUN = re.compile(r"(.)\1{19,}")
 _OPERATORS = {
     "__eq__": "{} == {}", "__ne__": "{} != {}", "__lt__": "{} < {}", "__le__": "{} <= {}", "__gt__": "{} > {}",
     "__ge__": "{} >= {}", "__add__": "{} + {}", "__sub__": "{} - {}", "__mul__": "{} * {}", "__truediv__": "{} / {}",
@@ -138,6 +141,9 @@ def written(value: Any, spell: Callable[[Ref], str] = lambda ref: ref.name) -> s
         return f"[{items}]" if kind is list else f"({items},)" if len(value) == 1 else f"({items})"
     if kind is float and not math.isfinite(value):
         return f'float("{value}")'
+    if kind is str and len(value) > _LONG and (run := _RUN.search(value)):
+        before, after = ([written(part)] if part else [] for part in (value[: run.start()], value[run.end() :]))
+        return " + ".join([*before, f"{written(run[1])} * {len(run[0])}", *after])
     text = repr(value)
     # As formatters quote.
     return text.replace("'", '"') if kind in (str, bytes) and '"' not in text and text.count("'") == 2 else text

@@ -23,6 +23,7 @@ from pytest_assertiva.probe.project import Project
 Json = dict[str, Any]
 
 _MOST_SEEDS = 30
+_FIRST_ROUND = 200
 _GENERATED = 120
 _MOST_CANDIDATES = 5
 
@@ -81,17 +82,21 @@ class Search:
         ]
         for rival, files in rivals:
             sources += [(files[path] or b"", set(lines).__contains__) for path, lines in rival["own_lines"].items()]
-        varier = Varier(constants_in(sources), self._methods(), keeps_types=not self._for_tests)
-        corpus = self._explore(places, self._hinted[number], varier)
-        for rival, files in rivals:
-            answer: Json = {"id": rival["id"]}
-            if self._effect and not corpus:
-                yield answer | {"effect": self._effect}
-            else:
-                yield answer | self._contrast(rival, files, corpus, varier)
+        # Most rivals give themselves away early, and only the others need the long search.
+        for count in (_FIRST_ROUND, self._orders["scripts"]):
+            varier = Varier(constants_in(sources), self._methods(), keeps_types=not self._for_tests)
+            corpus = self._explore(places, self._hinted[number], varier, count) if rivals else []
+            for rival, files in list(rivals):
+                if self._effect and not corpus:
+                    answer = {"effect": self._effect}
+                else:
+                    answer = self._contrast(rival, files, corpus, varier, generates=count != _FIRST_ROUND)
+                if count != _FIRST_ROUND or "call" in answer or "effect" in answer:
+                    rivals.remove((rival, files))
+                    yield answer | {"id": rival["id"]}
 
     def _methods(self) -> list[tuple[str, Step]]:
-        """One or two recorded calls of each method."""
+        """A few recorded calls of each method."""
         found: dict[tuple[str, str, int], tuple[str, Step]] = {}
         for count, script in enumerate(self._seeds):
             kinds = {step.name: step.kind for step in script}
@@ -102,7 +107,9 @@ class Search:
                     )
         return list(found.values())
 
-    def _explore(self, places: set[Place], hinted: list[Script], varier: Varier) -> list[tuple[Script, Play]]:
+    def _explore(
+        self, places: set[Place], hinted: list[Script], varier: Varier, count: int
+    ) -> list[tuple[Script, Play]]:
         """Scripts that run the code in question. One that takes a new path through it is varied in its turn."""
         corpus: dict[str, tuple[Script, Play]] = {}
         paths: dict[frozenset[Place], list[Script]] = {}
@@ -124,7 +131,7 @@ class Search:
         seeds = list(itertools.islice(in_turn, _MOST_SEEDS))
         queues = [(seed, varier.neighbours(seed)) for seed in seeds]
         deadline = time.process_time() + self._orders["seconds"]
-        for turn in range(self._orders["scripts"] if seeds else 0):
+        for turn in range(count if seeds else 0):
             if self._effect or time.process_time() > deadline:
                 break
             seed, neighbours = queues[turn % len(queues)]
@@ -134,7 +141,12 @@ class Search:
         return [] if self._effect else list(corpus.values())
 
     def _contrast(
-        self, rival: Json, files: dict[str, bytes | None], corpus: list[tuple[Script, Play]], varier: Varier
+        self,
+        rival: Json,
+        files: dict[str, bytes | None],
+        corpus: list[tuple[Script, Play]],
+        varier: Varier,
+        generates: bool,
     ) -> Json:
         world, places, own_places = (
             World(self._worlds, files),
@@ -163,7 +175,8 @@ class Search:
         timely = itertools.takewhile(lambda _: time.process_time() < deadline, relevant)
 
         def generated() -> Iterator[Script]:
-            if script := self._hints.find(relevant[:_MOST_SEEDS], varier, lambda s: bool(differs(s)), _GENERATED):
+            seeds = relevant[:_MOST_SEEDS] if generates else []
+            if script := self._hints.find(seeds, varier, lambda s: bool(differs(s)), _GENERATED):
                 yield script
 
         def kinds(script: Script) -> list[str | None]:
