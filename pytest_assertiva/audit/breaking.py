@@ -70,7 +70,7 @@ def _mutate_other_languages(audit: Audit, whole: Mutation) -> None:
     targets, orders = _other_targets(audit), Orders(shard=audit.options.shard, replay=audit.options.replay)
     try:
         with ProgressBar("Mutants") as bar:
-            dispatch.mutate(audit.lab, audit.execution, targets, orders, whole, bar.show)
+            dispatch.mutate(audit.copy, audit.execution, targets, orders, whole, bar.show)
     except Refusal as refusal:
         whole.refusal = whole.refusal or str(refusal)
     mutated = {mutant.path for mutant in (*whole.mutants, *whole.unviable)}

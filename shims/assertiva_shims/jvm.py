@@ -22,7 +22,9 @@ BRIDGE = next(path for path in (_HERE / "jvm_bridge", _HERE.parents[1] / "jvm_br
 _SOURCES = (".java", ".kt", ".groovy", ".scala")
 _OUTPUT_FOLDERS = frozenset({"target", "build", "out", "node_modules"})
 _SIGNATURE = re.compile(r"^([^(\[]*\w)\([^()]*\)(?=\[|$)")
-_DECLARATION = re.compile(r"(?:\b(?:void|fun|def)|\w>+)\s+[`\"]?([^`\"(\n]+)[`\"]?\s*\(|\b(?:class|object)\s+(\w+)")
+_DECLARATION = re.compile(
+    r"(?:\b(?:void|fun|def)|\w>+)\s+(?:[`\"]([^`\"]+)[`\"]|([\w$]+))\s*\(|\b(?:class|object)\s+(\w+)"
+)
 
 
 class JvmRunner(Runner):
@@ -124,7 +126,7 @@ class Sources:
         lines: dict[str, list[int]] = {}
         for number, line in enumerate(self._text(path).split("\n"), start=1):
             for found in _DECLARATION.finditer(line):
-                lines.setdefault((found[1] or found[2]).strip(), []).append(number)
+                lines.setdefault(found[found.lastindex or 0], []).append(number)
         return lines
 
     def place(self, test: str, module: str) -> tuple[str, str, int | None]:

@@ -160,6 +160,13 @@ def test_files_that_a_mutant_damages_do_not_kill_the_next(script):
     assert [mutant["status"] for mutant in mutate(script, "--mutate", "a.js")["mutants"]] == ["survived"] * 2
 
 
+def test_tests_that_cannot_run_over_their_own_leftovers_kill_nothing(script):
+    script.write(
+        {"a.js": "exports.unchecked = true;", "check.js": "require('./a.js');\nrequire('fs').mkdirSync('out');"}
+    )
+    assert [mutant["status"] for mutant in mutate(script, "--mutate", "a.js")["mutants"]] == ["survived"]
+
+
 def test_a_kill_does_not_stand_if_the_tests_go_on_failing_without_it(script, tmp_path):
     mark = json.dumps(str(tmp_path / "poisoned"))
     check = f"""

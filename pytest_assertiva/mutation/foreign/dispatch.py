@@ -13,7 +13,7 @@ from pytest_assertiva.mutation.foreign.assignment import Assignment
 from pytest_assertiva.mutation.foreign.targets import Target
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.components import owners_of
-from pytest_assertiva.workspace.lab import Execution, Lab, Part
+from pytest_assertiva.workspace.lab import Execution, Part, ProjectCopy
 
 # Modules of this package, each with `fits(assignment) -> bool` and `run(assignment)`.
 _TOOLS = (
@@ -23,15 +23,18 @@ _TOOLS = (
 
 
 def mutate(
-    lab: Lab,
+    copy: ProjectCopy,
     execution: Execution,
     targets: Sequence[Target],
     orders: Orders,
     mutation: Mutation,
     progress: Callable[[int, int], None],
 ) -> None:
-    """Adds to `mutation`. Where a folder has several runners, each gets what those before it did not catch."""
-    started = time.monotonic()
+    """Adds to `mutation`. Where a folder has several runners, each gets what those before it did not catch.
+
+    `copy` is the one in which `execution` ran, whose build output the edits start from.
+    """
+    lab, started = copy.lab, time.monotonic()
     deadline = started + lab.settings.budget - mutation.duration if lab.settings.budget else None
     mutation.shard = shard = parse_shard(orders.shard)
     results: dict[str, Mutant] = {}
@@ -53,7 +56,7 @@ def mutate(
         own = [target for target in targets if part.component in owners[target.path] and target.path not in by_tool]
         if not own:
             continue
-        assignment = Assignment(lab.copy(), part.component, part.run, own, lab.settings, progress, deadline, is_chosen)
+        assignment = Assignment(copy, part.component, part.run, own, lab.settings, progress, deadline, is_chosen)
         try:
             _refuse_unless_usable(part)
             by_tool |= {target.path for target in own} if _run(assignment) else set()
@@ -62,6 +65,7 @@ def mutate(
         mutation.unviable += filter(is_chosen, assignment.unviable)
         results |= {mutant.id: mutant for mutant in assignment.mutants if is_chosen(mutant)}
         mutation.notes += assignment.notes
+    copy.restore()
     mutation.mutants += results.values()
     mutation.duration += time.monotonic() - started
     if mutation.unviable:
@@ -91,6 +95,7 @@ def _run(assignment: Assignment) -> bool:
     choice = assignment.settings.mutate_with
     for tool in (import_module(f"{__package__}.{name}") for name in _TOOLS if choice != "edits"):
         if tool.fits(assignment):
+            assignment.copy = assignment.copy.lab.copy()
             tool.run(assignment)
             return True
     if choice == "tool":

@@ -102,6 +102,7 @@ class _Session:
         self._assignment = assignment
         self._pending = pending
         self._stop = stop
+        self._is_new_copy = copy is not assignment.copy
         self._trial = Trial(assignment, copy)
         self._usual = 0.0
         self._unconfirmed: list[tuple[Target, Candidate]] = []
@@ -110,7 +111,13 @@ class _Session:
         self._is_shortcut: dict[str, bool] = {}
 
     def decide(self) -> None:
-        first = self._control(self._assignment.targets[0])
+        target = self._assignment.targets[0]
+        first = self._control(target)
+        if first.kind == "passed" and self._is_new_copy:
+            first = self._control(target)
+        if first.kind != "passed":
+            self._trial.start_afresh()
+            first = self._control(target)
         if first.kind != "passed":
             told = first.reason or say("{test} fails.", test=first.killer)
             raise Refusal(say("The tests do not pass a second time without a mutant. {reason}", reason=told))
@@ -181,9 +188,6 @@ class _Session:
             self._likely_killer[target.path] = min(namesakes, key=lambda file: (len(file), file), default="")
         file = self._likely_killer[target.path]
         if file and file not in self._is_shortcut:
-            if not self._is_shortcut:
-                # The first run also built everything.
-                self._control(target)
             alone = self._control(target, [file])
             self._is_shortcut[file] = alone.kind == "passed" and alone.seconds < 0.6 * self._usual
         return file if self._is_shortcut.get(file) else None
@@ -195,7 +199,6 @@ class _Session:
             self._trial.start_afresh()
             if self._control(target).kind == "passed":
                 self._try(target, candidate)
-                self._trial.start_afresh()
                 if self._control(target).kind == "passed":
                     continue
             mutant = candidate.mutant

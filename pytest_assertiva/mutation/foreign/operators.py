@@ -46,6 +46,7 @@ _LOGGING = re.compile(
     r"|^(?:trace|debug|info|warn|error)$|^(?:debug_)?assert",
     re.IGNORECASE,
 )
+_OPERANDS_LOOKED_AT = 12
 _QUOTED = re.compile(r"\"[^\"]+\"|'[^']+'")
 _RUST_TEST = re.compile(r"#\[(?:\w+::)*(?:test|bench|rstest)\b|#\[cfg\((?:all\()?test\b")
 
@@ -203,7 +204,9 @@ def _conditions(condition: "Node", language: str) -> Iterator[tuple[str, "Node",
 
 
 def _joins_text(node: "Node | None") -> bool:
-    while node and node.type == "binary_expression":
+    for _ in range(_OPERANDS_LOOKED_AT):
+        if not node or node.type != "binary_expression":
+            break
         if any("string" in operand.type for operand in node.named_children):
             return True
         node = node.child_by_field_name("left")

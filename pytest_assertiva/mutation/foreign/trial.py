@@ -50,6 +50,8 @@ class Trial:
         self._is_over_memory = False
 
     def start_afresh(self) -> None:
+        """From now on nothing stays, as some tests cannot run over what they left behind."""
+        self._built = set()
         self._copy.hold({})
         self._copy.restore()
 
@@ -57,13 +59,15 @@ class Trial:
         self._copy.hold(edit)
         request = Request(tests=files, timeout=limit, stop_at_failure=True, record=False)
         started = time.monotonic()
-        with self._memory_watch():
-            [part] = self._copy.run(request, self._component).parts
+        try:
+            with self._memory_watch():
+                [part] = self._copy.run(request, self._component).parts
+        finally:
+            self._copy.hold({})
         result = self._judge(part, time.monotonic() - started, files)
         if self._built is None:
             self._built = self._copy.written()
             self._memory_limit = max(_LEAST_MEMORY, 4 * self._usual_memory)
-        self._copy.hold({})
         self._copy.restore(spare=self._built)
         return result
 
