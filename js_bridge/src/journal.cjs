@@ -162,7 +162,7 @@ class Journal {
  */
 function rootOf(runnerRoot) {
   const isInside = !path.relative(process.cwd(), runnerRoot).startsWith('..');
-  return givenRoot ?? (isInside ? process.cwd() : runnerRoot);
+  return (isAudit && givenRoot) || (isInside ? process.cwd() : runnerRoot);
 }
 
 /**

@@ -39,8 +39,9 @@ export default class VitestReporter {
     for (const project of vitest.projects) {
       const { config } = project;
       config.includeTaskLocation = true;
-      // A browser has none of Node's modules, and there the outcomes alone are recorded.
-      if (config.browser?.enabled || config.setupFiles.includes(SETUP)) continue;
+      // A browser or another pool may have none of Node's modules, and there the outcomes alone are recorded.
+      const isInNode = !config.browser?.enabled && /^(?:vm)?(?:forks|threads)$/i.test(config.pool);
+      if (!isInNode || config.setupFiles.includes(SETUP)) continue;
       config.setupFiles = [SETUP, ...config.setupFiles];
       config.env = { ...config.env, ASSERTIVA_JS_ROOT: rootOf(vitest.config.root) };
       (project.vite ?? project.server).config.server.fs.allow.push(SETUP);

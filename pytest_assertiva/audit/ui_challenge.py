@@ -45,9 +45,7 @@ def challenge(audit: Audit) -> None:
         [f"`{test.case.name}`", Cell(text=text, tone=tone)] for test, tone, text in verdicts
     ]
     blocks: list[Block] = [Table(columns=[say("Test"), say("Result")], rows=rows)]
-    summary = say(
-        "Under harmless changes to the markup: {good} UI tests held, {bad} broke, {unknown} are unclear.", **counts
-    )
+    summary = say("UI tests under harmless changes: {good} held, {bad} broke, {unknown} unclear.", **counts)
     tone: Tone = "warn" if counts["bad"] else "unknown" if counts["unknown"] else "good"
     audit.report.sections.append(
         Section(title=say("Markup changes"), summary=summary, tone=tone, blocks=blocks, folded=True)

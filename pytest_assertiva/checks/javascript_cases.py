@@ -159,7 +159,7 @@ class ScriptCase(Case):
 
     def own_flaw(self, use: Use) -> Flaw | None:
         check = use.check
-        if check.loose_end in ("matcher", "chain") and not self.runner_awaits(check):
+        if check.loose_end in ("matcher", "chain") and check.form != "tripwire" and not self.runner_awaits(check):
             return unawaited()
         if (
             "promise" in use.traits

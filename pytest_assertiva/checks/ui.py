@@ -66,5 +66,5 @@ def ui_sections(suite: Suite) -> list[Section]:
         text = say("Testing Library's tests mostly run without a browser, where there is no layout to observe.")
         blocks.append(Paragraph(text=text))
     blocks.append(Table(columns=[say("Test"), say("Actions"), *kinds], rows=rows))
-    summary = say("What the checks of {count} UI tests look at, as read from their code.", count=len(tests))
+    summary = say("What their checks look at, as read from the code. Tests: {count}.", count=len(tests))
     return [Section(title=say("UI tests"), summary=summary, blocks=blocks, folded=True)]

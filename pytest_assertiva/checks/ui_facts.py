@@ -19,6 +19,7 @@ _ACTIONS = frozenset(
 _WAITS_FOR_AN_EFFECT = re.compile(
     r"waitfor(?!timeout|loadstate)\w*|expect\w*|assert\w*|to[bhcm]\w+|(?:get|find)\w*by\w+"
 )
+_LETS_GO = re.compile(r"(?:Up|Leave|Out|End|blur)$")
 _TIDIES_UP = re.compile(r"clean ?up|tear ?down|log ?out|sign ?out|finally", re.IGNORECASE)
 _LOCATES = re.compile(
     r"""(?:locator|query_?selector(?:_?all)?|closest|wait_?for_?selector|\$\$?|page\.(?:click|fill|hover|check|press))"""
@@ -100,7 +101,7 @@ class UiTest:
             return None
         end = max(last for _, last in own)
         # An action in a loop or a callback, or in a block that waits for its effect, may come before a check above it.
-        late = (call for call in self.actions if call.line > end and not call.guards)
+        late = (call for call in self.actions if call.line > end and not call.guards and not _LETS_GO.search(call.name))
         action = next(late, None)
         since = "\n".join(self.lines[end - 1 : function.end_line])
         is_awaited = re.search(r"with .*expect_|\bawait \w+;?$", since, re.MULTILINE)

@@ -64,6 +64,13 @@ class Body:
         given = js.parameters(code)
         self._signals = {name for name in given if re.fullmatch(r"done|cb|callback|next|finish\w*", name)}
         self._visit(js.field(code, "body"), ())
+        is_handed_on = any(
+            self._names.uses[name] > 1 + sum(call.name == name for call in self._function.calls)
+            for name in self._signals
+        )
+        if is_handed_on and all(check.kind != "signal" for check in self._function.checks):
+            line = self._function.line
+            self._function.checks.append(Check("signal", line, 0, line, "tripwire"))
 
     def _visit(self, node: Node, guards: Guards) -> None:
         kind = node.type
@@ -241,7 +248,7 @@ class Body:
         return text_of(function.child_by_field_name("name")) if function.type == "function_declaration" else ""
 
     def _note_loose_end(self, function: Node, call: Node, name: str) -> None:
-        if self._loose or not self._floats(call):
+        if self._loose or "t.plan(" in self._source or not self._floats(call):
             return
         if (
             name in CHAINING
@@ -265,6 +272,8 @@ class Body:
         # Node reports a rejection that nothing handles only once a timer or an event has come between.
         later = (wait for wait in waits if wait.start_byte >= end)
         takes_time = any(self._in_browser or _TAKES_TIME.search(text_of(wait)) for wait in later)
+        returns = (part for part in self._names.nodes if part.type == "return_statement")
+        takes_time = takes_time or any(part.start_byte >= end for part in returns)
         return "overtaken" if self._signals or takes_time else kind
 
     def _chain(self, node: Node, guards: Guards) -> None:

@@ -40,6 +40,7 @@ _OPERATORS |= {"<": "toBeLessThan", "<=": "toBeLessThanOrEqual"}
 _CHAI_FILLERS = frozenset({"to", "be", "been", "is", "that", "and", "has", "have", "at", "deep", "not"})
 _NEEDS_A_CALL = re.compile(r"to[A-Z]\w*|equals?|eq|eql|throws?|include|contain|match|above|below|least|most")
 _RUNNERS = ("", "@jest/globals", "vitest", "@playwright/test", "playwright/test")
+_ASSERTS = ("", "vitest", "chai", "power-assert")
 _NODE_ASSERT = re.compile(r"(?:node:)?assert(?:/strict)?")
 _SEEN_IN_NODE = re.compile(r"(?:not)?(?:deep)?(?:strict)?equal|(?:doesNot)?(?:throws?|match)", re.IGNORECASE)
 _EQUALITY = ("toBe", "toEqual")
@@ -80,7 +81,11 @@ def claim_of(node: Node, module: Module) -> Claim | None:
     if path in (["expect"], ["expect", "soft"], ["expect", "poll"], ["expect", "element"], ["chai", "expect"]):
         is_runners = source in _RUNNERS and root not in module.defined
         return _expectation(start, chain[chain.index(start) + 1 :], "expect" if is_runners else "expect?", path[-1])
-    if start != node or not (_NODE_ASSERT.fullmatch(source) or path[0] == "assert") or root in module.defined:
+    if (
+        start != node
+        or not (_NODE_ASSERT.fullmatch(source) or (path[0] == "assert" and source in _ASSERTS))
+        or root in module.defined
+    ):
         return None
     word = (
         "assert" if path[-1] in ("strict", "default") or (len(path) == 1 and root not in module.members) else path[-1]
@@ -319,6 +324,11 @@ def _admits_all(claim: Claim, subject: Node, expected: Node) -> bool:
 
 def _describe_sides(check: Check, left: Node, right: Node, by_identity: bool, names: Names) -> None:
     first, second = names.resolve(left), names.resolve(right)
+    given = [names.values.get(text_of(side), side) for side in (left, right)]
+    if any(side.type == "await_expression" and js.dotted(js.awaited(side)) for side in given) and not js.same(
+        left, right
+    ):
+        return
     if first == second or (js.same(left, right) and left.type == "identifier"):
         check.mirrored = "itself"
     elif js.same(first, second) and not js.is_literal(first):

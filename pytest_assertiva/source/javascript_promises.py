@@ -64,7 +64,7 @@ def catch_action(tried: Node, handler: Node, names: Names, in_test: bool) -> Lit
         return "swallows" if "expect" in js.names_in(tried) else "handles"
     if _leaves(tried):
         return "handles"
-    if any(_PASSES_ON.match(js.root_name(call)) or _PASSES_ON.fullmatch(js.last_name(call)) for call in calls):
+    if any(map(_passes_on, calls)):
         return "swallows" if _takes_any_error(calls, names) else "handles"
     known = (js.root_name(call) for call in calls if js.callee(call).type == "identifier")
     if any(name in names.module.defined or name in names.module.imports for name in known):
@@ -83,6 +83,11 @@ def catch_action(tried: Node, handler: Node, names: Names, in_test: bool) -> Lit
     helpers = names.module.defined | names.module.imports.keys()
     may_check = later & (_LIBRARIES | helpers | {"Error", "done", "fail"})
     return "handles" if may_check and (touched & later) - {"console"} else "swallows"
+
+
+def _passes_on(call: Node) -> bool:
+    root, names = js.root_name(call), map(js.last_name, js.links(call))
+    return root == "t" or bool(_PASSES_ON.match(root)) or any(map(_PASSES_ON.fullmatch, names))
 
 
 def _leaves(tried: Node) -> bool:

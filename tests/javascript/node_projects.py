@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-PACKAGES = CHECKOUT / "js_bridge" / "node_modules"
+# Name another node_modules to try other versions of the runners.
+PACKAGES = Path(os.environ.get("ASSERTIVA_TEST_PACKAGES") or CHECKOUT / "js_bridge" / "node_modules")
 BRIDGE = CHECKOUT / "js_bridge" / "src"
 
 
@@ -18,7 +19,7 @@ def manifest(test, **fields):
 
 
 def with_packages(project, folder="."):
-    if not (PACKAGES / "jest").is_dir():
+    if not PACKAGES.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("run `npm install` in js_bridge")
     (project.root / "pyproject.toml").unlink(missing_ok=True)
     modules = project.root / folder / "node_modules"

@@ -138,7 +138,7 @@ FALSE_GREENS = [
     ("assertion-never-ran", "takes no branch", "if (cart.isEmpty()) {\nexpect(cart.total()).toBe(0);\n}"),
     ("assertion-never-ran", "leaves early", "if (!cart.isEmpty()) return;\nexpect(cart.total()).toBe(0);"),
     ("assertion-never-ran", "listens in vain", "cart.on('added', (name) => expect(name).toBe('tea'));\nfill(cart);"),
-    ("assertion-never-ran", "sets a timer", "setTimeout(() => {\nexpect(2).toBe(cart.total());\n}, 0);"),
+    ("assertion-never-ran", "sets a timer", "setTimeout(() => {\nexpect(tax(4)).toBe(5);\n}, 0);"),
     (
         "assertion-never-ran",
         "gets no error",
@@ -168,7 +168,7 @@ FALSE_GREENS = [
     ("unawaited-assertion", "drops a helper", "pays(cart, 2);"),
     ("unawaited-assertion", "keeps a chain unused", "const paid = cart.pay('visa').then((n) => expect(n).toBe(2));"),
     ("swallowed-failure", "returns at last", "try {\ncosts(cart, 9);\n} finally {\nreturn;\n}"),
-    ("swallowed-failure", "settles all", "await Promise.allSettled([expect(cart.pay()).resolves.toBe(2)]);"),
+    ("swallowed-failure", "settles all", "await Promise.allSettled([pays(cart, 9)]);"),
     ("wrong-exception", "expects its own failure", "expect(() => {\nexpect(cart.total()).toBe(9);\n}).toThrow();"),
     ("always-true", "is not a new list", "expect(sorted([2, 1])).not.toBe([1, 2]);"),
     ("always-true", "asks with async", "expect(cart.items.every(async (item) => item.price > 9)).toBe(true);"),
@@ -178,12 +178,14 @@ FALSE_GREENS = [
     (
         "subject-patched",
         "stubs the rejection",
-        "mocker.spyOn(cart, 'pay').mockRejectedValue(new Error('no'));\nawait expect(cart.pay()).rejects.toThrow('no');",
+        "mocker.spyOn(cart, 'pay').mockRejectedValue(new Error('no'));\n"
+        "await expect(cart.pay()).rejects.toThrow('no');",
     ),
     (
         "optional-exception",
         "refuses after a first check",
-        "expect(cart.total()).toBe(2);\ntry {\ncart.add('a', -1);\n} catch (e) {\nexpect(e.name).toBe('RangeError');\n}",
+        "expect(cart.total()).toBe(2);\ntry {\ncart.add('a', -1);\n"
+        "} catch (e) {\nexpect(e.name).toBe('RangeError');\n}",
     ),
 ]
 
@@ -272,6 +274,15 @@ for (const limit of [0, 1]) {
     }
   });
 }
+describe('with a hook', () => {
+  afterEach(() => expect(cart.total()).toBe(5));
+  test('adds an item', () => {
+    cart.add('tea', 3);
+  });
+});
+"""
+# Vitest has no `done`.
+CALLBACKS = """
 test('calls done', (done) => {
   cart.pay().catch((error) => {
     expect(error.message).toBe('no card');
@@ -288,16 +299,10 @@ test('calls done on a failure', (done) => {
     done();
   }).catch(() => done());
 });
-describe('with a hook', () => {
-  afterEach(() => expect(cart.total()).toBe(5));
-  test('adds an item', () => {
-    cart.add('tea', 3);
-  });
-});
 """
 
 
 def suite_for(mocker):
     cases = [*((name, body) for _, name, body in FALSE_GREENS), *SOUND]
     tests = [f"test({name!r}, async () => {{\n{body}\n}});" for name, body in cases]
-    return "\n".join([PRELUDE, *tests, TABLES]).replace("mocker", mocker)
+    return "\n".join([PRELUDE, *tests, TABLES, CALLBACKS if mocker == "jest" else ""]).replace("mocker", mocker)

@@ -45,6 +45,7 @@ SHARED = {
           constructor(...given) { this.file = given.find((part) => part?.mark).mark; }
           onRunComplete() { require('node:fs').writeFileSync(this.file, 'called'); }
           onTestRunEnd() { this.onRunComplete(); }
+          onFinished() { this.onRunComplete(); }
         };
     """,
 }

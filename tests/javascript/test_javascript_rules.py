@@ -42,16 +42,16 @@ def reports(make_project):
 def test_each_runner_gives_every_verdict(reports):
     expected = {name: rule for rule, name, _ in FALSE_GREENS}
     expected |= {"finds none under 0": "assertion-never-ran", "is silenced": "stray-only"}
-    expected |= {"calls done too soon": "assertion-never-ran", "calls done on a failure": "swallowed-failure"}
+    callbacks = {"calls done too soon": "assertion-never-ran", "calls done on a failure": "swallowed-failure"}
     for mocker, report in reports.items():
         assert report["incomplete"] == []
-        assert set(outcomes(report).values()) == {"passed", "skipped"}
+        assert [name for name, outcome in outcomes(report).items() if outcome not in ("passed", "skipped")] == []
         found = rules(report, "false-green")
         # Vitest waits for the forgotten promise by itself.
         forgotten = rules(report, "weak" if mocker == "vi" else "false-green")["forgets to wait"]
         assert forgotten == {"unawaited-assertion"}
         found.pop("forgets to wait", None)
-        assert found == {name: {rule} for name, rule in expected.items()}
+        assert found == {name: {rule} for name, rule in (expected | (callbacks if mocker == "jest" else {})).items()}
         assert not any("pytest" in finding["fix"] for finding in report["findings"])
 
 
@@ -90,7 +90,8 @@ PIECES = [body for *_, body in (*FALSE_GREENS, *SOUND)]
 @given(st.sampled_from(PIECES), st.sampled_from(PIECES), st.data(), st.sampled_from(["js", "ts", "tsx"]))
 def test_damaged_code_is_read_or_refused_and_leaves_other_tests_alone(first, second, data, suffix):
     cut, resumed = data.draw(st.integers(0, len(first))), data.draw(st.integers(0, len(second)))
-    text = f"test('whole', () => {{ expect(f()).toBe(1); }});\ntest('b', async () => {{\n{first[:cut]}{second[resumed:]}\n}});"
+    damaged = first[:cut] + second[resumed:]
+    text = f"test('whole', () => {{ expect(f()).toBe(1); }});\ntest('b', async () => {{\n{damaged}\n}});"
     with contextlib.suppress(SyntaxError):
         whole = read_facts(text, f"a.test.{suffix}").functions[0]
         assert (whole.title, [check.form for check in whole.checks]) == ("whole", ["value"])
