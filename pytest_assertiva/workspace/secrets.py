@@ -39,6 +39,8 @@ _SECRET_AFTER = re.compile(
     r"(?=[^\s'\",;&()\[\]{}]{0,100}\d)[^\s'\",;&()\[\]{}]{6,}",
     re.I,
 )
+# A coloured diff can cut a secret in two, and no report can show the codes.
+_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _SHORTEST = 6
 _TELLING = re.compile(r"(?!/)(?:(?=.*\d)(?=.*[A-Za-z])\S{8,}|\S{16,})")
 
@@ -82,7 +84,7 @@ class Redactor:
         return cls(os.environ, *map(_variables_in, real))
 
     def text(self, text: str) -> str:
-        text = self._known.sub(MASK, text)
+        text = self._known.sub(MASK, _COLOUR.sub("", text))
         return _SECRET_AFTER.sub(lambda m: (m[1] or m[2] or m[3]) + MASK, _SECRET_TEXT.sub(MASK, text))
 
     @property

@@ -51,6 +51,7 @@ def test_a_known_secret_is_masked_whole_escaped_or_cut_short(tail, shown):
         ("Authorization: Bearer abc.def.123", "Authorization: Bearer [redacted]"),
         ("{'password': 'hunter22'}", "{'password': '[redacted]'}"),
         ("key AKIA" + "A" * 16, "key [redacted]"),
+        ("\x1b[31mkey \x1b[7mAKIA\x1b[27m" + "A" * 16, "key [redacted]"),
         ("assert token == expected_token2", None),
         ("login(password=password)", None),
         ("http://localhost:8000/a@b", None),

@@ -14,6 +14,7 @@ _RELEASE = re.compile(
     r"(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\("
     r"|JavaVersion\.VERSION_)\s*(?:1[._])?(\d+)"
 )
+_TRUST_STORES = ("/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts")
 _LONG_TERM = (17, 21, 25)
 
 
@@ -31,7 +32,17 @@ def provide_java(yard: Yard, component: Component) -> None:
         if not lacks_jdk:
             # The build tool's package brings a JDK along, which then comes first on PATH.
             missing.append(f"openjdk={next((r for r in _LONG_TERM if r >= _installed_release(yard)), needed)}")
-        yard.lab.environment["JAVA_HOME"] = str((yard.fetch(missing) / "bin" / "javac").resolve().parents[1])
+        home = (yard.fetch(missing) / "bin" / "javac").resolve().parents[1]
+        yard.lab.environment["JAVA_HOME"] = str(home)
+        _trust_as_the_machine_does(home)
+
+
+def _trust_as_the_machine_does(home: Path) -> None:
+    """A company's package mirror is often signed by an authority of its own."""
+    own = home / "lib" / "security" / "cacerts"
+    if store := next(filter(Path.is_file, map(Path, _TRUST_STORES)), None):
+        own.unlink(missing_ok=True)
+        own.symlink_to(store)
 
 
 def _installed_release(yard: Yard) -> int:
