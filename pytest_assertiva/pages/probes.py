@@ -316,6 +316,7 @@ def start_over(trace: Trace, control: Control) -> Steps:
 def _listed_words(view: View) -> list[str]:
     longest = max(view.lists.values(), key=lambda listing: sum(len(row.text) for row in listing.rows), default=None)
     cells = [cell for row in longest.rows[:4] for cell in row.cells[:3] if LETTERS.search(cell)] if longest else []
+    cells = [*(row.label for row in longest.rows[:2]), *cells] if longest else []
     return list(dict.fromkeys(word for cell in cells for word in re.findall(r"[^\W\d_]{3,}", cell)[:1]))
 
 

@@ -321,7 +321,7 @@ class View:
             return kinship(button.trail, control.trail) >= control.trail.count(".") - (3 if control.is_typed else 2)
 
         def fitness(button: Control) -> tuple[bool, bool, int]:
-            return button.submits, button.verb != "more", kinship(button.trail, control.trail)
+            return button.submits, button.verb in SUBMITTING, kinship(button.trail, control.trail)
 
         return max(filter(belongs, buttons), key=fitness, default=None)
 

@@ -52,7 +52,7 @@ SEARCH = pattern(r"search|filter|\bfind\b|buscar|pesquis")
 HISTORY = pattern(
     r"\b(un)?saved|chang(e|es|ed)\b|\bedit(s|ed)\b|\bmoves?\b|click|press|attempt|\btries\b|\btimes\b|version|revision|"
     r"updated|history|\bundo|\bredo|\bbest\b|highest|lowest|record|streak|\bago\b|elapsed|\d:\d\d|viewed|visit|seen|"
-    r"toggled|flips|render|\bcalls?\b|\bruns?\b|conversions|calculations"
+    r"\b(last|max|min|peak)\b|toggled|flips|render|\bcalls?\b|\bruns?\b|conversions|calculations"
 )
 SUCCESS = pattern(r"\b(thanks?|success(ful(ly)?)?|confirmed|submitted|welcome|registered|booked|created|sent|saved)\b")
 COMPLAINT = pattern(

@@ -15,7 +15,8 @@ NOTES = """<script>const send = (method) => fetch("/notes", { method }).then(() 
 <form method="post" action="/sign"><input name="who" value="me" readonly> <button>Sign</button></form>
 <button onclick="fetch('/logout')">Log out</button>
 <script>fetch("/token/" + localStorage.token)</script>
-<script>onpagehide = () => { navigator.sendBeacon("/bye"); fetch("/bye", { method: "POST", keepalive: true }) }</script>"""
+<script>onpagehide = () => [navigator.sendBeacon("/bye"), fetch("/bye", { method: "POST", keepalive: true })]
+</script>"""
 
 
 @pytest.fixture(autouse=True)

@@ -84,7 +84,7 @@ function nameOf(layout, box) {
         .map((id) => words(root.getElementById(id)))
         .join(" "),
     () => attribute(element, "aria-label"),
-    () => [...(element.labels ?? [])].map(words).join(" "),
+    () => labelsOf(element).map(words).join(" "),
     () =>
       holdsValue
         ? ""
@@ -117,7 +117,7 @@ function roleOf({ element, kind }) {
  * @param {HTMLElement} element
  */
 function surfacesOf(element) {
-  return [element, ...(isTickBox(element) ? (/** @type {HTMLInputElement} */ (element).labels ?? []) : [])];
+  return [element, ...(isTickBox(element) ? labelsOf(element) : [])];
 }
 
 /**

@@ -49,14 +49,9 @@ function isMiswired(layout, label) {
     !parseFloat(getComputedStyle(label).fontSize)
   )
     return false;
-  const orphan = beside.some(
-    (field) =>
-      field?.matches(fields) &&
-      layout.byElement.has(field) &&
-      !(/** @type {HTMLInputElement} */ (field).labels?.length),
-  );
+  const orphan = beside.some((field) => field?.matches(fields) && layout.byElement.has(field) && !labelsOf(field).length);
   const named = /** @type {Document} */ (label.getRootNode()).getElementById(label.htmlFor);
-  return orphan && (!named || /** @type {HTMLInputElement} */ ((named).labels?.length ?? 0) > 1);
+  return orphan && (!named || labelsOf(named).length > 1);
 }
 
 /**

@@ -105,7 +105,7 @@ class Layout {
     const display = style.display;
     const hidden = display === "none" || style.visibility !== "visible" || style.opacity === "0";
     const onHover = Boolean(parent?.onHover) || (display !== "" && element.matches(this.hover));
-    const styledOver = isTickBox(element) && (display !== "none" || hasShownLabel(element));
+    const styledOver = isTickBox(element) && (display !== "none" || labelsOf(element).some((label) => label.checkVisibility()));
     if (!styledOver && ((hidden && !onHover) || isCollapsed(element, style))) return;
 
     const steady =
@@ -214,8 +214,9 @@ function attributesOf(element) {
 }
 
 /** @param {Element} element */
-function hasShownLabel(element) {
-  return [.../** @type {HTMLInputElement} */ ((element).labels ?? [])].some((label) => label.checkVisibility());
+function labelsOf(element) {
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  return [...(labels ?? [])];
 }
 
 /**

@@ -62,6 +62,8 @@ const api = {
   /** What happened since the step began, and on a second line the view, unless it is the same as before. */
   async observe(withFrames = false) {
     if (withFrames) await nextFrame().then(nextFrame);
+    // The browser hands out the first focus with a frame.
+    else if (!lastView && document.querySelector("[autofocus]")) await nextFrame();
     const rests = await calm();
     const early = clock.timers.size && events.mutations ? linesShown() : [];
     const busy = (await passTime()) || !rests;
@@ -154,6 +156,7 @@ if (window === top && location.protocol.startsWith("http")) {
   answerDialogs();
   watchEffects();
   watchWork();
+  watchHistory();
   watchElements();
   holdNavigation();
   Object.defineProperty(window, "__assertiva", { value: api });

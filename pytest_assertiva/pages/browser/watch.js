@@ -169,9 +169,6 @@ function watchWork() {
     awaitEvent(request, "success", "error", "blocked");
   });
   spy(IDBDatabase.prototype, "transaction", (_self, _values, work) => awaitEvent(work, "complete", "abort"));
-  for (const name of ["back", "forward", "go"]) {
-    spy(History.prototype, name, () => events.effects.push("history"));
-  }
   // React schedules its rendering through a channel.
   window.MessageChannel = class extends real.Channel {
     constructor() {
@@ -184,6 +181,21 @@ function watchWork() {
   };
   for (const kind of [ResizeObserver, IntersectionObserver])
     spy(kind.prototype, "observe", () => (visit.observes = true));
+}
+
+/** Going back takes real time, and must not leave the document. */
+function watchHistory() {
+  const { navigation } = /** @type {any} */ (window);
+  const go = history.go.bind(history);
+  history.go = (distance = 0) => {
+    if (!distance) return location.reload();
+    events.effects.push("history");
+    if (!navigation?.entries()[navigation.currentEntry.index + distance]?.sameDocument) return;
+    awaitEvent(window, "popstate");
+    go(distance);
+  };
+  history.back = () => history.go(-1);
+  history.forward = () => history.go(1);
 }
 
 function watchElements() {

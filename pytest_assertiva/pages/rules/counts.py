@@ -26,7 +26,7 @@ _COUNT = pattern(
 )
 _QUANTITY = pattern(
     r"\b(qty|quantity|guests?|adults?|child(ren)?|seats?|tickets?|servings?|items?|people|rooms?|nights?|in stock|"
-    r"likes?|left|remaining|available)\b"
+    r"likes?|spots?|copies)\b"
 )
 _PLAIN_QUANTITY = pattern(r"(?:qty:? ?|[x×] ?)?([-−]?\d+)(?: ?[x×])?")
 _TIMES = pattern(r"(?<![a-z])[x×] ?(\d+)\b(?![.,]\d)|(?<![\d.,$])(\d+) ?[x×](?![a-z])")

@@ -67,7 +67,8 @@ def limit_ignored(trace: Trace) -> Iterator[Doubt]:
         form = now.sent
         if form is None or (form.button and form.button.verb in ("search", "apply")):
             return
-        if (progress := _progress(now, form)) is None:
+        # An editor that has no button may close on an invalid value by dropping it.
+        if (progress := _progress(now, form)) is None or (progress.kind == "script" and form.button is None):
             return
         for field in [field for field in form.fields if _breaks_its_limits(field) and not _was_clamped(now, field)][:1]:
             message = (

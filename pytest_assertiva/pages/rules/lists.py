@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pytest_assertiva.pages.numbers import skeleton
+from pytest_assertiva.pages.numbers import numbers_in, skeleton
 from pytest_assertiva.pages.rules.base import Doubt, Expect, gone, last, rule
 from pytest_assertiva.pages.steps import Moment, Trace
 from pytest_assertiva.pages.view import Piece, View
@@ -80,7 +80,8 @@ def search_finds_none(trace: Trace) -> Iterator[Doubt]:
     if field is None or " by " in f"{field.name} {field.placeholder}".lower():
         return
     for at in start.lists:
-        names = " ".join(start.labels(at)).lower()
+        # A first column of dates or ids need not be searched.
+        names = " ".join(label for label in start.labels(at) if not numbers_in(label)).lower()
         if all(search.query.lower() in names and not search.result.view.rows(at) for search in searches):
             message = say("Searching for {text}, which the list shows, finds nothing.", text=quoted(searches[-1].query))
             yield Doubt("", message, Expect("text", at, searches[-1].query))
@@ -214,7 +215,7 @@ def filter_ignored(trace: Trace) -> Iterator[Doubt]:
     for moment in reversed(trace[1:-1]):
         field, query = moment.control, moment.step.value
         is_filter = moment.step.act == "choose" or (moment.step.act == "fill" and field and field.is_search)
-        if not (field and is_filter and query.strip()):
+        if not (field and is_filter and LETTERS.search(query)):
             continue
         if all(later.view.settings.get(field.key) == query for later in trace[trace.index(moment) :]):
             for at, label in _let_back_in(moment, now, query.lower()):
@@ -230,7 +231,8 @@ def filter_ignored(trace: Trace) -> Iterator[Doubt]:
 
 def _let_back_in(filtering: Moment, now: Moment, query: str) -> Iterator[tuple[str, str]]:
     for at in filtering.view.lists:
-        if all(query in row.text.lower() for row in filtering.view.rows(at)):
+        kept = filtering.view.rows(at)
+        if (kept or filtering.step.act == "fill") and all(query in row.text.lower() for row in kept):
             left_out = {row.text for row in filtering.before.rows(at) if query not in row.text.lower()}
             back = [row for row in now.view.rows(at) if row.text in left_out]
             yield from ((at, row.label) for row in back if row.label not in now.before.labels(at))

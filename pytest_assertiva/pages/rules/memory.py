@@ -32,7 +32,10 @@ def forgets(trace: Trace) -> Iterator[Doubt]:
     if not moments or moments[1].step.act != "reload":
         return
     change, now = moments
-    if change.view.stored != change.before.stored and change.step.act != "reload":
+    # A page may save its examples whenever it is first drawn again, whatever the step was.
+    labels = [label for at in change.before.lists for label in change.before.labels(at)]
+    saved_rows = any(_is_stored(change.view, label) and not _is_stored(change.before, label) for label in labels)
+    if change.view.stored != change.before.stored and change.step.act != "reload" and not saved_rows:
         yield from _setting_lost(change, now)
     if now.view.has_pager or now.before.has_pager:
         return

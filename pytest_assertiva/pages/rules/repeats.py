@@ -60,6 +60,10 @@ def stale_result(trace: Trace) -> Iterator[Doubt]:
     marks = [[(control.key, control.on, control.look) for control in view.controls] for view in (now.before, now.view)]
     if earlier.control is None or earlier.step.act == "fill" or now.random or marks[0] != marks[1]:
         return
+    # Any other button may rightly work on the result, which typing then starts anew.
+    is_a_preset = earlier.after and (earlier.after.on, earlier.after.look) != (earlier.control.on, earlier.control.look)
+    if not (earlier.sets or earlier.verb == "swap" or is_a_preset):
+        return
     how = say(
         "After {control} the result is out of date: entering {text} in {field} again changes it.",
         control=earlier.control.title,

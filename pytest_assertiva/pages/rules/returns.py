@@ -228,7 +228,8 @@ def remove_leaves(trace: Trace) -> Iterator[Doubt]:
     typed = {piece.at for piece, _ in changed_figures(start, added.before)}
     how = say("{row} was added, and removed again.", row=quoted(control.item))
     for old, new in _figures_left(added.before, added.view, removed.view):
-        if old.at not in typed and added.view.placed[old.at].text == new.text and "deleted" not in new.phrase.lower():
+        is_a_message = new.live or old.at not in trace[0].view.placed
+        if old.at not in typed and not is_a_message and added.view.placed[old.at].text == new.text:
             yield not_back("", how, old, new)
             return
 
