@@ -52,6 +52,7 @@ class Case:
     tests: list[Test] = field(default_factory=list)
     whole: bool = True  # Every set of parameters was run, and passed.
     written_markers: tuple[str, ...] = ()
+    rewording: ClassVar[Mapping[str, str]] = {}  # What to say in place of a sentence that is about Python.
     traced: ClassVar[bool] = True  # A run records the lines of its code. If not, `entered` has to do.
 
     @cached_property
@@ -171,6 +172,6 @@ class Case:
             test=self.name,
             path=path or self.path,
             line=line or self.function.name_line,
-            message=flaw.message,
-            fix=flaw.fix,
+            message=self.rewording.get(flaw.message, flaw.message),
+            fix=self.rewording.get(flaw.fix, flaw.fix),
         )

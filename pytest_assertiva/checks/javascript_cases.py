@@ -13,7 +13,6 @@ from itertools import pairwise
 from pytest_assertiva.checks.cases import Case, Flaw, Use
 from pytest_assertiva.checks.intent import says_sameness_is_the_point
 from pytest_assertiva.checks.javascript_helpers import Helpers
-from pytest_assertiva.evidence.report import Finding, Level, Provenance
 from pytest_assertiva.evidence.run import SCRIPT_SUFFIXES, Assertion, Call, Run, Test
 from pytest_assertiva.source.fact_store import FactStore
 from pytest_assertiva.source.facts import COMPUTED, Check, FileFacts, Function, Place
@@ -42,6 +41,7 @@ class ScriptCase(Case):
     support: Helpers
     watched: frozenset[str] = frozenset()  # The libraries whose checks the bridge sees in this file.
     traced = False
+    rewording = _IN_JAVASCRIPT
 
     @cached_property
     def seen(self) -> list[Assertion]:
@@ -185,18 +185,6 @@ class ScriptCase(Case):
         """Vitest waits for a forgotten `resolves` or `rejects` at the end of the test."""
         is_vitest = "chai-assert" in self.watched or "vitest" in self.support.facts.imports.values()
         return is_vitest and check.loose_end == "matcher" and check.library == "expect"
-
-    def finding(
-        self,
-        flaw: Flaw,
-        line: int | None = None,
-        level: Level = "false-green",
-        *,
-        path: str | None = None,
-        provenance: Provenance = "observed",
-    ) -> Finding:
-        flaw = Flaw(flaw.rule, _IN_JAVASCRIPT.get(flaw.message, flaw.message), _IN_JAVASCRIPT.get(flaw.fix, flaw.fix))
-        return super().finding(flaw, line, level, path=path, provenance=provenance)
 
 
 def unawaited() -> Flaw:

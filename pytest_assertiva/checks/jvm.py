@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pytest_assertiva.checks.cases import Case, Flaw
-from pytest_assertiva.evidence.report import Finding, Level, Provenance
+from pytest_assertiva.checks.cases import Case
+from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.source.facts import FileFacts, Function
 from pytest_assertiva.wording import say
 
@@ -24,17 +24,7 @@ _ON_THE_JVM = {
 
 
 class JvmCase(Case):
-    def finding(
-        self,
-        flaw: Flaw,
-        line: int | None = None,
-        level: Level = "false-green",
-        *,
-        path: str | None = None,
-        provenance: Provenance = "observed",
-    ) -> Finding:
-        flaw = Flaw(flaw.rule, flaw.message, _ON_THE_JVM.get(flaw.fix, flaw.fix))
-        return super().finding(flaw, line, level, path=path, provenance=provenance)
+    rewording = _ON_THE_JVM
 
 
 def pytest_assertiva_findings(suite: "Suite") -> Iterator[Finding]:

@@ -18,7 +18,7 @@ from pytest_assertiva.wording import say
 
 _HERE = Path(__file__).parent
 # In the wheel, or in a checkout.
-BRIDGE = next(path for path in (_HERE / "jvm_bridge", _HERE.parents[1] / "jvm_bridge") if path.exists()) / "src"
+BRIDGE = (_HERE if (_HERE / "jvm_bridge").exists() else _HERE.parents[1]) / "jvm_bridge" / "src"
 _SOURCES = (".java", ".kt", ".groovy", ".scala")
 _OUTPUT_FOLDERS = frozenset({"target", "build", "out", "node_modules"})
 _SIGNATURE = re.compile(r"^([^(\[]*\w)\([^()]*\)(?=\[|$)")

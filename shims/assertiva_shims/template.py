@@ -177,6 +177,7 @@ def _reads_as_option(template: str) -> bool:
 
 
 def _words(template: str, values: Mapping[str, str], key: str, more: Sequence[str] = ()) -> list[str]:
+    template = template.replace("\N{NO-BREAK SPACE}", " ")
     for word in re.findall(r"(?<!\$)\{ *(\w+) *}(?!')", template):
         is_near = word.lower().rstrip("s") in _PLACEHOLDERS or word.lower() in ("filename", "path", "test")
         if is_near and (word not in values or f"{{{word}}}" not in template):
