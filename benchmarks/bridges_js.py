@@ -9,6 +9,7 @@ On commander, reading the tests without running them is also timed against eslin
 import argparse
 import json
 import os
+import re
 import resource
 import shutil
 import statistics
@@ -22,6 +23,10 @@ from typing import NamedTuple
 from projects import CHECKOUT, Timed
 
 ASSERTIVA = str(Path(sys.executable).with_name("assertiva"))
+# For each way to run, the command that the bridge calls afterwards.
+VARIANTS = {"the runner alone": "", "with the bridge": "true", "with bridge and report": ASSERTIVA}
+# Some of commander's tests read the runner's own arguments, so its reporters are named in its configuration.
+JEST_CONFIG = "module.exports.reporters = process.env.REPORTERS.split(' ');\n"
 LINT_CONFIG = "const jest = require('eslint-plugin-jest');\nmodule.exports = [jest.configs['flat/recommended']];\n"
 
 
@@ -29,18 +34,16 @@ class Release(NamedTuple):
     repository: str
     tag: str
     command: list[str]
-    reporter: str
     bridge: str
     packages: tuple[str, ...] = ()
 
 
 RELEASES = {
-    "commander": Release("https://github.com/tj/commander.js", "v14.0.0", ["jest"], "--reporters", "jest"),
+    "commander": Release("https://github.com/tj/commander.js", "v14.0.0", ["jest"], "jest"),
     "zustand": Release(
         "https://github.com/pmndrs/zustand",
         "v5.0.9",
         ["vitest", "run"],
-        "--reporter",
         "vitest",
         ("jsdom@26", "@testing-library/dom@10"),  # Later jsdom needs Node 22.
     ),
@@ -49,10 +52,26 @@ RELEASES = {
 
 def prepare(root: Path, release: Release, repository: str) -> None:
     if not root.exists():
-        subprocess.run(["git", "clone", "-q", "--depth=1", f"--branch={release.tag}", repository, root], check=True)
+        subprocess.run(
+            [
+                "git",
+                "-c",
+                "advice.detachedHead=false",
+                "clone",
+                "-q",
+                "--depth=1",
+                f"--branch={release.tag}",
+                repository,
+                root,
+            ],
+            check=True,
+        )
     if not (root / "node_modules").exists():
         options = ["--no-save", "--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-fund", "--silent"]
         subprocess.run(["npm", "install", *options, *release.packages], cwd=root, check=True)
+    config = root / "jest.config.js"
+    if release.bridge == "jest" and JEST_CONFIG not in (text := config.read_text(encoding="utf-8")):
+        config.write_text(text + JEST_CONFIG, encoding="utf-8")
     installed = root / "node_modules" / "@assertiva" / "bridge"
     shutil.copytree(CHECKOUT / "js_bridge" / "src", installed / "src", dirs_exist_ok=True)
     shutil.copy(CHECKOUT / "js_bridge" / "package.json", installed)
@@ -77,24 +96,19 @@ def show(times: dict[str, list[Timed]]) -> None:
 
 
 def measure(root: Path, release: Release, rounds: int) -> bool:
-    own = root.with_name(f"{root.name}.json")
-    as_json = ["--json"] if release.bridge == "jest" else ["--reporter=json"]
-    plain = [*release.command, *as_json, f"--outputFile={own}", f"{release.reporter}=default"]
-    bridged = [*plain, f"{release.reporter}=@assertiva/bridge/{release.bridge}"]
-    variants = {
-        "the runner alone": (plain, ""),
-        "with the bridge": (bridged, "true"),
-        "with bridge and report": (bridged, ASSERTIVA),
-    }
-    times: dict[str, list[Timed]] = {name: [] for name in variants}
+    bridge = f"@assertiva/bridge/{release.bridge}"
+    times: dict[str, list[Timed]] = {name: [] for name in VARIANTS}
     for number in range(rounds + 1):
-        for name, (command, reporter) in variants.items():
-            run = timed(root, command, ASSERTIVA_COMMAND=reporter)
+        for name, assertiva in VARIANTS.items():
+            reporters = ["default", bridge] if assertiva else ["default"]
+            flags = [f"--reporter={reporter}" for reporter in reporters if release.bridge == "vitest"]
+            variables = {"ASSERTIVA_COMMAND": assertiva, "REPORTERS": " ".join(reporters), "NO_COLOR": "1"}
+            run = timed(root, [*release.command, *flags], **variables)
             times[name] += [run] if number else []
-            if command is plain:
-                totals = json.loads(own.read_text(encoding="utf-8"))
-    skipped = totals["numPendingTests"] + totals["numTodoTests"]
-    theirs = +Counter(passed=totals["numPassedTests"], failed=totals["numFailedTests"], skipped=skipped)
+    summary = re.findall(r"(?m)^\s*Tests:? +(.*)", re.sub(r"\x1b\[[\d;]*m", "", times["the runner alone"][0].output))[
+        -1
+    ]
+    theirs = Counter({word: int(count) for count, word in re.findall(r"(\d+) (passed|failed|skipped)", summary)})
     report = json.loads((root / ".assertiva" / "audit.json").read_text(encoding="utf-8"))
     ours = Counter(test["outcome"] for test in report["tests"])
     print(f"{root.name}: the runner counts {dict(theirs)}, and the report {dict(ours)}")

@@ -1,5 +1,7 @@
 // Vitest's reporter: `reporters: ['default', '@assertiva/bridge/vitest']`.
-import { fileURLToPath } from 'node:url';
+import { readFileSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { fromIstanbul } from './coverage.cjs';
 import { COUNTED, Journal, describe, isAudit, standsAside, rootOf, watches } from './journal.cjs';
 
@@ -136,12 +138,22 @@ export default class VitestReporter {
   }
 }
 
+/** @param {any} vitest */
+async function configured(vitest) {
+  const { test, configFile, mode } = (vitest.vite ?? vitest.server).config;
+  if (test !== vitest.config) return test?.reporters;
+  // From version 5, Vitest keeps only the list that it ended up with.
+  if (!configFile || !readFileSync(configFile, 'utf8').includes('reporters')) return [];
+  const vite = await import(pathToFileURL(createRequire(realpathSync(process.argv[1])).resolve('vite')).href);
+  return (await vite.loadConfigFromFile({ command: 'serve', mode }, configFile))?.config.test?.reporters;
+}
+
 /**
  * `--reporter` replaces the configured reporters. Vitest's own only print, and the project's are put back.
  * @param {any} vitest
  */
 async function restoreReporters(vitest) {
-  for (const entry of [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat()) {
+  for (const entry of [(await configured(vitest)) ?? []].flat()) {
     const [name, options] = [entry].flat();
     if (typeof name === 'string' && BUILT_IN.test(name)) continue;
     const load = () => (vitest.import ? vitest.import(name) : vitest.runner.executeId(name));

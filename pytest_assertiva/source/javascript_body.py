@@ -365,6 +365,8 @@ class Body:
         # What a helper of the project does is read from its code.
         if "." not in path and self._names.module.imports.get(path, "").startswith("."):
             return False
+        if js.root_name(node) == "require" and re.search(r"assert|chai", text_of(js.callee(node))):
+            return True
         if path in self._signals:
             return False
         if name in ("once", "end"):

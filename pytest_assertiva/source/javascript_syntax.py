@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from pytest_assertiva.source.facts import Lines, Place
@@ -21,6 +22,7 @@ WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_ex
 _SIMPLE_VALUES = frozenset({"number", "string", "true", "false", "null", "undefined"})
 _ESCAPE = re.compile(r"\\(?:u\{(\w+)\}|u(\w{4})|x(\w\w)|(.))", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
+_remembered = lru_cache(maxsize=4096)  # Each chain of calls is asked about several times.
 
 
 def parts(node: Node | None) -> list[Node]:
@@ -72,6 +74,7 @@ def contains(outer: Node, inner: Node) -> bool:
     return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
 
 
+@_remembered
 def callee(call: Node) -> Node:
     return awaited(field(call, "constructor" if call.type == "new_expression" else "function"))
 
@@ -81,6 +84,7 @@ def arguments(call: Node) -> list[Node]:
     return [bare(part) for part in parts(given)] if given and given.type == "arguments" else []
 
 
+@_remembered
 def dotted(node: Node) -> str:
     """`a.b.c`, or nothing if the expression is not such a path."""
     if node.type == "member_expression":
@@ -89,6 +93,7 @@ def dotted(node: Node) -> str:
     return text_of(node) if node.type in NAMES or node.type == "this" else ""
 
 
+@_remembered
 def last_name(node: Node) -> str:
     if node.type in ("call_expression", "new_expression"):
         node = callee(node)

@@ -134,7 +134,9 @@ class Vitest(_WithProjects):
         return [*words, *["--bail=1"] * request.stop_at_failure]
 
     def choice(self, files: Sequence[str], names: str | None) -> Sequence[str]:
-        return [*map(_as_argument, files), *([f"--testNamePattern={names}"] if names else [])]
+        # From version 5, the names of groups are joined by ` > `.
+        pattern = [f"--testNamePattern={names.replace(' ', '(?: >)? ')}"] if names else []
+        return [*map(_as_argument, files), *pattern]
 
 
 class Playwright(NodeRunner):
