@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _MARKER = re.compile(r"@?req(?:uirement)?[:=]\s*(\S.*)", re.IGNORECASE)
 _IN_TITLE = re.compile(r"@req(?:uirement)?[:=]([\w.-]*\w)", re.IGNORECASE)
-_WORST_FIRST: tuple[Standing, ...] = ("failing", "false-green", "not-run", "proven", "passing")
+_WORST_FIRST: tuple[Standing, ...] = ("failing", "false-green", "not-run", "catching", "passing")
 _MOST_CODE_LINES = 60
 
 
@@ -135,4 +135,4 @@ def _standing(tests: list[Test], findings: list[Finding], has_caught: bool) -> S
         return "not-run"
     if any(finding.level == "false-green" for finding in findings):
         return "false-green"
-    return "proven" if has_caught else "passing"
+    return "catching" if has_caught else "passing"

@@ -7,7 +7,7 @@ from pydantic import Field
 from pytest_assertiva.evidence.base import Record
 from pytest_assertiva.evidence.run import Outcome
 
-Standing = Literal["failing", "false-green", "not-run", "passing", "proven"]
+Standing = Literal["failing", "false-green", "not-run", "passing", "catching"]
 
 
 class Quote(Record):
@@ -39,5 +39,5 @@ class Witness(Record):
 
 class Requirement(Record):
     id: str
-    standing: Standing = Field(description="`proven` if a test caught a deliberate bug and no other is in doubt.")
+    standing: Standing = Field(description="`catching` if a test caught a deliberate bug and no other is in doubt.")
     tests: list[Witness]

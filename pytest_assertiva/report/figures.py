@@ -22,7 +22,7 @@ STANDING_WORDS: dict[Standing, str] = {
     "false-green": "resting on a false green",
     "not-run": "not all run",
     "passing": "passing, with no bug caught",
-    "proven": "proven",
+    "catching": "passing, and caught a bug",
 }
 
 

@@ -106,7 +106,7 @@ def test_part_of_a_suite_shows_no_gap(project, narrowed):
 
 def test_a_requirement_stands_as_its_worst_test(report):
     standings = [(one["id"], one["standing"]) for one in report["requirements"]]
-    assert standings == [("PAY-2", "proven"), ("PAY-3", "proven"), ("PAY-4", "not-run"), ("PAY-10", "false-green")]
+    assert standings == [("PAY-2", "catching"), ("PAY-3", "catching"), ("PAY-4", "not-run"), ("PAY-10", "false-green")]
 
 
 def test_the_chain_leads_to_code_checks_mutants_and_the_run(report):

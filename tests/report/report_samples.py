@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from pytest_assertiva.evidence.mutants import Mutant, Mutation
 from pytest_assertiva.evidence.report import Coverage, FileCoverage, Finding, Gate, Import, Report, Revision
+from pytest_assertiva.evidence.requirements import LastRun, Quote, Requirement, Witness
 from pytest_assertiva.evidence.run import Assertion, Attempt, Proof, Subtest, Test, Waiver
 from pytest_assertiva.evidence.sections import (
     Cell,
@@ -134,6 +135,14 @@ def every_status():
     ]
 
 
+def requirement(text="PAY-7"):
+    quote = Quote(path="cart.py", line=2, text=text)
+    run = LastRun(started="2026-01-02T03:04:05+00:00", outcome="passed", commit="a" * 40)
+    quotes = dict.fromkeys(("assertions", "reaches", "caught", "missed"), (quote,))
+    witness = Witness(test=text, standing="catching", code=quote, findings=[text], last_run=run, **quotes)
+    return Requirement(id=text, standing="not-run", tests=[witness, Witness(test="other", standing="not-run")])
+
+
 def full_report():
     """Has something in every part of the page."""
     caught = {"path": CART_PATH, "line": 10, "original": "return amount", "replacement": "return amount + 1"}
@@ -166,6 +175,7 @@ def full_report():
         tests_by_line={7: 31, 8: 31, 9: 25, 10: 31, 14: 1, 15: 1},
     )
     return report(
+        requirements=[requirement()],
         tests=tests,
         findings=findings,
         revision=Revision(commit="3f9c2d71a8be4455", branch="main"),
@@ -228,6 +238,7 @@ def saying_everywhere(text):
     words = dict.fromkeys(["rule", "test", "path", "message", "fix", "reproduce", "code"], text)
     survivor = mutant(replacement=text, function=text, missing=text, tests=[text], path=text)
     return report(
+        requirements=[requirement(text)],
         project=text,
         command=text,
         incomplete=[text],

@@ -112,7 +112,7 @@ def test_no_text_becomes_markup_in_markdown(text):
     blocks = MARKDOWN.parse(markdown_summary(saying_everywhere(text)))
     kinds = {token.type for block in blocks for token in [block, *(block.children or ())]}
     assert not kinds & {"html_block", "html_inline", "link_open", "image", "em_open", "ordered_list_open", "hr"}
-    assert sum(block.type == "heading_open" for block in blocks) == 5
+    assert sum(block.type == "heading_open" for block in blocks) == 6
 
 
 @given(ANY_TEXT.map(lambda text: f"a{text.replace('`', '')}z"))

@@ -124,7 +124,7 @@ interface Section {
   folded: boolean;
 }
 
-type Standing = "failing" | "false-green" | "not-run" | "passing" | "proven";
+type Standing = "failing" | "false-green" | "not-run" | "passing" | "catching";
 
 interface Quote {
   path: string;

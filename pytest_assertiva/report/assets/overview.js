@@ -40,7 +40,7 @@ function confirmed() {
   const proven = facts.proofs("proven").length;
   const gates = audit.gates.length - facts.failedGates.length;
   const caught = facts.caught.length;
-  const backed = facts.requirements("proven").length;
+  const backed = facts.requirements("catching").length;
   return [
     [facts.passed && tn(facts.passed, "{count} test passed", "{count} tests passed"), "details"],
     [facts.linesRun && linesRun(), "source"],

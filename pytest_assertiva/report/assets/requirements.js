@@ -7,7 +7,7 @@ function standingWords() {
     "false-green": [t("Rests on a false green"), "bad"],
     "not-run": [t("Not all run"), "warn"],
     passing: [t("Passed, with no bug caught"), "neutral"],
-    proven: [t("Proven"), "good"],
+    catching: [t("Passed, and caught a bug"), "good"],
   };
 }
 
