@@ -8,7 +8,7 @@ import os
 import re
 import sys
 
-_ASKED = ("pytest", "django", "pytest_django", "iniconfig", "packaging", "pygments", "colorama", "pip")
+_ASKED = ("django", "iniconfig", "packaging", "pygments", "colorama")
 
 
 def pytest_version() -> str:

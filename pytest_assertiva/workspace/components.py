@@ -16,7 +16,9 @@ from pytest_assertiva.settings import suggest
 
 # A project in one of these is a sample.
 _SAMPLES = frozenset({"fixtures", "__fixtures__", "testdata", "test-data", "templates", "examples", "samples"})
-_KINDS_OF_TEST = re.compile(r"(?:e2e|end.to.end|integration|acceptance|smoke|browser|ui|functional|system)(?:.tests?)?")
+_SUITE_OF_ITS_OWN = re.compile(
+    r"\btests?/(?:e2e|end.to.end|integration|acceptance|smoke|browser|ui|functional|system)(?:.tests?)?$"
+)
 # Beside a manifest, these hold another's code or a build's output. Elsewhere they can be a package like any other.
 _OUTPUTS = frozenset({"vendor", "third_party", "bower_components", "target", "build", "dist"})
 
@@ -76,7 +78,7 @@ def _is_borrowed(root: Path, path: str) -> bool:
     """Whether a folder inside a component is another repository, or data for its tests."""
     folders = path.split("/")
     is_among_tests = Project(root).role_of("/".join([*folders[:-1], "_"])) == "test"
-    if is_among_tests and not _KINDS_OF_TEST.fullmatch(folders[-1]):
+    if is_among_tests and not _SUITE_OF_ITS_OWN.search(path):
         return True
     return any(root.joinpath(*folders[: depth + 1], ".git").exists() for depth in range(len(folders)))
 
