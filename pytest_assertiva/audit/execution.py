@@ -35,7 +35,7 @@ def _clear_the_last_report(folder: Path) -> None:
 
 
 def execute(audit: Audit) -> None:
-    if sys.stderr.isatty() and audit.components:
+    if audit.components and sys.stderr.isatty():
         print(f"Running in a copy: {', '.join(one.label for one in audit.components)}", file=sys.stderr)
     _clear_the_last_report(audit.options.report_dir)
     nothing = audit.request.tests == [] and not audit.request.whole

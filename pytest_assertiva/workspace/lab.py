@@ -231,11 +231,8 @@ class ProjectCopy:
             limit = f"{job.request.timeout:g}"
             run.incomplete = [say("The tests were stopped after {limit} s. Allow more with --timeout.", limit=limit)]
         elif not blocked and not run.tests and (not events or (last and last.status not in (0, 5))):
-            blocked = say(
-                "{runner} stopped before it ran a test. {output}",
-                runner=runner.name,
-                output=run.build_failure or gist(output),
-            )
+            cause = run.build_failure or (events and events[-1].get("interrupted")) or gist(output)
+            blocked = say("{runner} stopped before it ran a test. {output}", runner=runner.name, output=cause)
         elif listing and run.tests and not (last and last.status > 1):
             run.incomplete = []
         if blocked:

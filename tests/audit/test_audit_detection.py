@@ -1,7 +1,11 @@
+import os
+
 import pytest
 from assertiva_shims.python_declarations import Declarations
+from audit_support import bare_environment
 
 from pytest_assertiva.workspace.components import find_components
+from pytest_assertiva.workspace.interpreters import find_interpreter
 
 PLAIN = "def test_it(): pass\n"
 CASE = "import unittest\nclass It(unittest.TestCase):\n    def test_it(self): pass\n"
@@ -35,6 +39,8 @@ PROJECT = '[project]\nname = "x"\n'
             ["pytest", "b (pytest)"],
         ),
         ({"tests/test_a.py": PLAIN, "tests/sample/setup.py": "", "tests/sample/test_b.py": PLAIN}, ["pytest"]),
+        ({"tests/test_a.py": PLAIN, "tests/corpus/go.mod": "", "tests/corpus/a_test.go": ""}, ["pytest"]),
+        ({"test_a.py": PLAIN, "theirs/.git": "", "theirs/pytest.ini": "", "theirs/test_b.py": PLAIN}, ["pytest"]),
         ({"build/x/setup.py": "", "build/x/test_a.py": PLAIN, "env/pyvenv.cfg": "", "env/test_b.py": PLAIN}, []),
     ],
 )
@@ -58,3 +64,15 @@ def test_the_declared_runner_is_found(project, files, expected):
 )
 def test_a_declared_command_is_read_without_what_its_tool_fills_in(project, name, text, arguments):
     assert Declarations(project.write({name: text}).root).command("unittest").arguments == arguments
+
+
+def test_an_environment_that_pipenv_keeps_is_found_after_one_in_the_project(project, tmp_path, monkeypatch):
+    def found():
+        return find_interpreter(project.root, project.root, None, os.environ).executable
+
+    monkeypatch.setenv("WORKON_HOME", str(tmp_path / "kept"))
+    bare_environment(tmp_path / "kept" / "shop-x")
+    project.write({"../kept/shop-x/.project": str(project.root)})
+    assert found() == str(tmp_path / "kept/shop-x/bin/python")
+    bare_environment(project.root / "any-name")
+    assert found() == str(project.root / "any-name/bin/python")

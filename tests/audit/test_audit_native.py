@@ -169,6 +169,20 @@ def test_a_failure_shows_the_projects_frames_only(awkward):
     assert "3 != 4" in failure
 
 
+def test_a_suite_with_its_own_way_to_run_is_blocked_rather_than_run_differently(project, bare):
+    tests = """
+        import unittest
+        class Served(unittest.TestSuite):
+            def run(self, result):
+                return super().run(result)
+        def load_tests(loader, tests, pattern):
+            return Served([unittest.FunctionTestCase(print)])
+    """
+    audited = Audited(project.write(NO_SETTINGS | {"test_served.py": tests}), "--execute", "--python", bare)
+    assert audited.report["status"] == "BLOCKED"
+    assert "Served runs its tests in a way of its own" in audited.report["next_step"]["text"]
+
+
 SITE = {
     "cart.py": CART,
     "manage.py": """

@@ -96,6 +96,15 @@ def test_consent_provisions_npm_and_postgres_and_a_stop_leaves_neither(project, 
     assert contents(project.root) == before
 
 
+def test_what_cannot_be_installed_blocks_with_the_installers_words(project, need):
+    need("npm")
+    package = {"scripts": {"test": "node --test"}, "dependencies": {"helper": "file:absent.tgz"}}
+    project.write(NO_SETTINGS | {"package.json": json.dumps(package), "test/a.test.js": ""})
+    audited = Audited(project, "--provision", env={"npm_config_offline": "true"})
+    assert (audited.status, audited.report["status"]) == (4, "BLOCKED")
+    assert "absent.tgz" in audited.report["components"][0]["reason"]
+
+
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
