@@ -24,6 +24,7 @@ class Clues:
     def __init__(self, root: Path, run: Run, past: Past) -> None:
         self._root = root
         self._past = past
+        self._reprs: dict[str, list[range]] = {}
         self._recording, _ = Recording.of(run, root)
         self._library = Library(root, past.history)
 
@@ -91,6 +92,14 @@ class Clues:
             if other.writes:
                 writers.setdefault(name, []).extend(sorted(read.intersection(other.writes)))
         return writers
+
+    def is_repr(self, path: str, line: int) -> bool:
+        if path not in self._reprs:
+            statements = (
+                self._code.outline(path).statements if b"__repr__" in (self._code.texts.get(path) or b"") else []
+            )
+            self._reprs[path] = [range(one.line, one.end + 1) for one in statements if one.name == "__repr__"]
+        return any(line in lines for lines in self._reprs[path])
 
     def code_at(self, path: str, line: int) -> str:
         lines = self._library.today(path)[1].splitlines()[line - 1 : line]

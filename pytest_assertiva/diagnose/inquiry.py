@@ -22,7 +22,7 @@ from pytest_assertiva.workspace.components import Component
 from pytest_assertiva.workspace.lab import Lab, Request
 
 SUSPECTS, SMALLER_TESTS = 5, 3
-_LARGE_TEST_LINES = 25
+_LARGE_TEST_LINES = 60
 _MARKS_OF_LARGE = ("e2e", "integration", "end_to_end", "system", "functional", "acceptance")
 
 
@@ -64,7 +64,7 @@ class Inquiry:
         passing = [test for test in self._run.tests if test.outcome == "passed" and not test.flaky]
         last_pass = next(filter(None, (self._past.last_pass(test.id) for test in failed[:50])), None)
         changes = self._clues.changes(self._clues.older_versions(self._question.since, last_pass))
-        spectrum = Spectrum(self._project, passing, *changes)
+        spectrum = Spectrum(self._project, passing, *changes, self._clues.is_repr)
         for number, members in enumerate(group(failed, failures, spectrum, self._project)):
             test = min(members, key=lambda one: (round(one.duration, 1), size_of(one), one.duration))
             found = self._describe(test, members, failures, spectrum)
@@ -78,7 +78,9 @@ class Inquiry:
         for test in [test for test in passing if test.id in doubted][:room]:
             experiment, failing = self._experiment(test)
             if failing and (failure := failure_of(failing, self._project)):
-                others = Spectrum(self._project, [one for one in passing if one is not test], *changes)
+                others = Spectrum(
+                    self._project, [one for one in passing if one is not test], *changes, self._clues.is_repr
+                )
                 self._add(self._describe(failing, [failing], {failing.id: failure}, others), experiment)
             else:
                 self.passed[test.id] = experiment, self._history_of(test.id)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
 from pytest_assertiva.diagnose.model import Suspect
@@ -15,7 +15,7 @@ Line = tuple[str, int]
 # A line is seen in three ways: it ran, its block was entered, its block was passed over.
 _Sighting = tuple[str, int, int]
 _RAN = 0
-_FOR_A_CHANGE, _FOR_A_FRAME = 1.0, 0.05
+_FOR_A_CHANGE, _FOR_A_FRAME, _FOR_A_REPR = 1.0, 0.05, 0.7
 
 
 def attempt_of(test: Test) -> Attempt:
@@ -28,12 +28,18 @@ def size_of(test: Test) -> int:
 
 class Spectrum:
     def __init__(
-        self, project: Project, passing: Sequence[Test], changed: Collection[Line], uses: Mapping[str, Line]
+        self,
+        project: Project,
+        passing: Sequence[Test],
+        changed: Collection[Line],
+        uses: Mapping[str, Line],
+        is_repr: Callable[[str, int], bool],
     ) -> None:
         """`uses` gives the changed line that a test depends on without running it."""
         self._project = project
         self._passing = passing
         self._uses = uses
+        self._is_repr = is_repr
         self._role_of = cache(project.role_of)
         self.changed = {*changed, *uses.values()}
         self._passes = self._count(passing)
@@ -67,6 +73,8 @@ class Spectrum:
             line = (path, number)
             if self._role_of(path) == "source" or line in self.changed:
                 score = count / math.sqrt(len(tests) * (count + self._passes[path, number, way]))
+                # pytest calls `__repr__` to explain a failure, so failing tests run it whatever the cause.
+                score *= _FOR_A_REPR if self._is_repr(path, number) and line not in frames else 1
                 score += _FOR_A_CHANGE * count / len(tests) * (line in self.changed) + _FOR_A_FRAME * (line in frames)
                 scores[line] = max(scores.get(line, 0.0), score)
         for failure in failures[:1]:
@@ -92,7 +100,7 @@ class Spectrum:
         """Tests that run the likeliest suspects and far less besides. Those that fail come first."""
         starts_processes = not {"spawn", "fork"}.isdisjoint(attempt_of(test).effects)
         largest = math.inf if starts_processes else size_of(test) / 2
-        near = [(suspect.path, suspect.line) for suspect in suspects]
+        near = [(suspect.path, suspect.line) for suspect in suspects[:1]]
         if not near and starts_processes:
             near = sorted(self.changed)
         # A suspect that only large tests run still has neighbours in its file.
@@ -105,4 +113,7 @@ class Spectrum:
                 distance = min(abs(line - number) for line in lines_of(int(reach[path], 16)) or [0])
                 is_near = any(self.runs(other, line) for line in near) or distance <= 3
                 ranked += [(other.outcome == "passed", distance, size_of(other), other.id, other)] if is_near else []
-        return [entry[-1] for entry in sorted(ranked, key=lambda entry: entry[:-1])[:limit]]
+        best: dict[str, Test] = {}
+        for *_, other in sorted(ranked, key=lambda entry: entry[:-1]):
+            best.setdefault(other.name, other)
+        return list(best.values())[:limit]

@@ -15,6 +15,7 @@ _VARYING = re.compile(r"""0x[0-9a-fA-F]+|[0-9a-f]{8,}(?:-[0-9a-f]{4,})*|(?:/[\w.
 _QUOTED = re.compile(r"""(["']).*?\1""")
 _ERROR_LINE = re.compile(r"^(?:E\s+)?((?:\w+\.)*\w*(?:Error|Exception|Exit|Failed|Warning))\b:? ?(.*)", re.MULTILINE)
 _PLACE = re.compile(r"^([^\s:][^:\n]*\.\w+):(\d+): in (\S+)|^E\s+File \"(.+)\", line (\d+)", re.MULTILINE)
+_CHECK_IN_TEXT = re.compile(r"Assertion\w+|ComparisonFailure|Expectation\w+|\bexpect\(")
 _OBJECTIONS = frozenset({"AssertionError", "Failed", "DocTestFailure", "MultipleDoctestFailures"})
 # What these name is the cause itself, wherever it is noticed.
 _MISSING_THING = frozenset({"ImportError", "SyntaxError", "FixtureLookupError", "NameError", "AttributeError"})
@@ -87,4 +88,5 @@ def _crash_in(text: str, project: Project, phase: str) -> Crash:
         (path, int(line), name) for place, line, name in places if (path := project.relative(str(project.root / place)))
     ]
     types = [kind, "ImportError"] if kind == "ModuleNotFoundError" else [kind.rpartition(".")[2]]
+    types += ["AssertionError"] if _CHECK_IN_TEXT.search(f"{kind} {message}") else []
     return Crash(phase=phase, types=types, message=message, frames=frames)

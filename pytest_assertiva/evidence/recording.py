@@ -1,8 +1,10 @@
 """What one run's tests used, and the state of the files at the time."""
 
 import contextlib
+import itertools
 import json
 import os
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -66,13 +68,23 @@ class Recording:
         return cls(tests, digests, outside, unmeasured, run.shared_reach, run.uses, *setting), texts
 
     def encode(self) -> bytes:
-        fields = [getattr(self, name) for name in self.__slots__]
-        return json.dumps(fields, separators=(",", ":"), check_circular=False).encode()
+        """Many tests run the same lines of a file, so each set of lines is written once."""
+        numbers: dict[tuple[str, str], int] = defaultdict(itertools.count().__next__)
+        number_of = numbers.__getitem__
+        tests = [
+            (name, *test[:3], [*map(number_of, test.reach.items())], *test[4:]) for name, test in self.tests.items()
+        ]
+        rest = [getattr(self, name) for name in self.__slots__[1:]]
+        return json.dumps([tests, list(numbers), *rest], separators=(",", ":"), check_circular=False).encode()
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        tests, *rest = json.loads(data)
-        return cls({name: RecordedTest._make(fields) for name, fields in tests.items()}, *rest)
+        rows, reaches, *rest = json.loads(data)
+        tests = {
+            name: RecordedTest(outcome, duration, path, dict(map(reaches.__getitem__, reach)), *more)
+            for name, outcome, duration, path, reach, *more in rows
+        }
+        return cls(tests, *rest)
 
 
 def _recorded(test: Test) -> RecordedTest | None:

@@ -2,11 +2,12 @@
 
 import sys
 from types import FrameType
-from typing import Any
-
-import pytest
+from typing import TYPE_CHECKING, Any
 
 from pytest_assertiva.probe.project import Project
+
+if TYPE_CHECKING:
+    import pytest
 
 # These hand over what they read and keep none of it.
 _KEEP_NOTHING = frozenset({
@@ -50,7 +51,7 @@ def use_of(kind: str, place: str, project: Project) -> Use | None:
     return (kind, place, path or "", frame.f_lineno, library) if frame else (kind, place, "", 0, library)
 
 
-def crash_of(call: pytest.CallInfo[None], project: Project) -> dict[str, Any]:
+def crash_of(call: "pytest.CallInfo[None]", project: Project) -> dict[str, Any]:
     """Where and how a phase of a test failed."""
     assert call.excinfo
     frames: list[tuple[str, int, str]] = []
@@ -69,8 +70,9 @@ def crash_of(call: pytest.CallInfo[None], project: Project) -> dict[str, Any]:
         message = str(error)
     except Exception:
         message = ""
-    if isinstance(error, pytest.FixtureLookupError):
-        message, fixture = f"fixture {error.argname!r} not found", error.argname
+    if type(error).__name__ == "FixtureLookupError":
+        fixture = getattr(error, "argname", None)
+        message = f"fixture {fixture!r} not found"
     return {
         "phase": call.when,
         "types": [kind.__name__ for kind in type(error).__mro__[:-2]] or [type(error).__name__],

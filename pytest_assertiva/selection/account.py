@@ -22,11 +22,24 @@ def account_for(subset: Subset, run: Run, report: Report, rerun: Sequence[str], 
     left_out = len(subset.tests) - len(chosen)
     failed = [test.id for test in report.tests if test.outcome in RED]
     counts = {"chosen": len(chosen), "total": len(subset.tests), "reference": subset.reference, "left": left_out}
+    # Other runners choose files or whole components, whose tests are not counted.
+    by_parts = any("::" not in test.id for test in subset.tests)
     if left_out and not chosen:
         for reasons_open in (run.incomplete, report.incomplete):
             reasons_open[:] = [why for why in reasons_open if not why.startswith("No test ran.")]
         report.complete = not report.incomplete
-        summary = say("None of the {total} tests is affected by the change since `{reference}`. None ran.", **counts)
+        summary = (
+            say("The change since `{reference}` affects no component. No test ran.", **counts)
+            if by_parts
+            else say("None of the {total} tests is affected by the change since `{reference}`. None ran.", **counts)
+        )
+    elif by_parts and left_out:
+        summary = say(
+            "Some tests were chosen for the change since `{reference}`. The result says nothing of the others.",
+            **counts,
+        )
+    elif by_parts:
+        summary = say("Every component was chosen for the change since `{reference}`.", **counts)
     elif not left_out:
         summary = say("All {total} tests were chosen for the change since `{reference}`.", **counts)
     else:

@@ -117,7 +117,7 @@ def callees_of(
     for _ in range(depth):
         deeper: list[tuple[Outline, Statement]] = []
         for owner, statement in level:
-            for other, number in _definitions(code, owner, statement):
+            for other, number in _definitions(code, owner, statement, among):
                 if (other.path, number) not in found and (among is None or other.path in among):
                     found[other.path, number] = other, number
                     deeper += [(other, other.statements[inner]) for inner in other.within(number)]
@@ -125,18 +125,20 @@ def callees_of(
     return list(found.values())
 
 
-def _definitions(code: Codebase, outline: Outline, statement: Statement, bases: int = 4) -> Iterator[Found]:
+def _definitions(
+    code: Codebase, outline: Outline, statement: Statement, among: Collection[str] | None, bases: int = 4
+) -> Iterator[Found]:
     for token in statement.mentions if "=calls" in statement.mentions or statement.decorators else ():
         name = token.lstrip(".~")
         if not name.isidentifier() or f'"{name}' in statement.mentions:
             continue
         is_local = token[0] == "~" or (token == name and name not in outline.imported)
-        for other, number in code.in_file(outline.path, f"={name}") if is_local else code.mentioning(f"={name}"):
+        for other, number in code.in_file(outline.path, f"={name}") if is_local else code.definitions(name, among):
             definition = other.statements[number]
             if definition.kind == "def":
                 yield other, number
             elif definition.kind == "class":
-                yield from _definitions(code, other, definition, bases - 1) if bases else ()
+                yield from _definitions(code, other, definition, among, bases - 1) if bases else ()
                 inner = ((index, other.statements[index]) for index in other.within(number))
                 hooks = CONSTRUCTORS | {"__init_subclass__"}
                 yield from ((other, index) for index, member in inner if member.kind == "def" and member.name in hooks)

@@ -62,6 +62,9 @@ def select(root: Path, reference: str, settings: Settings, circumstances: Circum
     selection = Selection(root.resolve(), reference, settings, circumstances or Circumstances())
     with rare_collections():
         selection.recorded = _Consultation(selection).recorded()
+    for pattern in (*settings.always_run, *(test for tests in settings.affects.values() for test in tests)):
+        if not any(kinds.matches(path, pattern.partition("::")[0]) for path in selection.difference.files):
+            selection.recorded.notes.append(say("`{pattern}`, in the settings, matches no file.", pattern=pattern))
     return selection
 
 

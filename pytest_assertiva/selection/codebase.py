@@ -104,6 +104,17 @@ class Codebase:
                 self._searched.add(token)
         return [found for found in self._mentions.get(token, ()) if among is None or found[0].path in among]
 
+    def definitions(self, name: str, among: Collection[str] | None = None) -> list[Found]:
+        """The functions and classes of a name. Fewer files hold those than mention it."""
+        if among is not None or f"def {name}" not in self._searched:
+            self._read_those_with([f"def {name}", f"class {name}"], among)
+            self._searched.update([f"def {name}"] if among is None else [])
+        return list(self._mentions.get(f"={name}", ()))
+
+    @cached_property
+    def files_with_caches(self) -> set[str]:
+        return {path for path, text in self.texts.items() if text and (b"cach" in text or b"memo" in text)}
+
     def in_file(self, path: str, token: str) -> list[Found]:
         outline = self.outline(path)
         return [found for found in self._mentions.get(token, ()) if found[0] is outline]

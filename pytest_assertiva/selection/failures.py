@@ -54,6 +54,6 @@ def add_failures(root: Path, history: History, runs: Sequence[Run], report: Repo
         past = say("flaky") if note.stability == "flaky" else words_for(note.novelty)
         table.rows.append([str(len(tests)), past, words_for(note.origin), f"`{note.summary}`"])
     if causes:
-        summary = say("Distinct causes: {count}. This finds out why:", count=len(causes))
+        summary = say("Distinct failures: {count}. This finds their causes:", count=len(causes))
         blocks: list[Block] = [Command(text="assertiva diagnose"), table]
         report.sections.append(Section(title=say("Failures"), summary=summary, blocks=blocks))

@@ -113,7 +113,7 @@ class Keepers:
         for other, index in (
             self._code.references(outline.path, definition.name)
             if is_cached
-            else self._code.mentioning(f"!{definition.name}")
+            else self._code.mentioning(f"!{definition.name}", self._code.files_with_caches)
         ):
             one = other.statements[index]
             wraps = one.kind == "assign" and any(

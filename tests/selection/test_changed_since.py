@@ -122,11 +122,13 @@ def test_declared_tests_run_and_other_tools_settings_select_nothing(shop):
     )
     shop.write({"tests/test_db.py": marked}).commit()
     settings = (
-        "[tool.ruff]\nline-length = 9\n[tool.assertiva]\nalways-run = ['*::test_neg']\n"
+        "[tool.ruff]\nline-length = 9\n[tool.assertiva]\nalways-run = ['*::test_neg', 'tests/test_gone.py']\n"
         "affects = {'db/*.sql' = 'tests/test_words.py'}\n"
     )
     shop.write({"pyproject.toml": FILES["pyproject.toml"] + settings, "db/up.sql": "", "README.md": "Hello"})
-    assert sorted(names(shop.run(SINCE))) == ["test_neg", "test_schema", "test_shout"]
+    result = shop.run(SINCE)
+    assert sorted(names(result)) == ["test_neg", "test_schema", "test_shout"]
+    assert result.report["selection"]["notes"] == ["`tests/test_gone.py`, in the settings, matches no file."]
 
 
 def test_without_a_recording_imports_decide(shop):
