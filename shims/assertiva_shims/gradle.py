@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from assertiva_shims.contract import Event, Job
-from assertiva_shims.jvm import BRIDGE, JvmRunner, Results, Sources, bridge_jar, ended_early, with_launchers
+from assertiva_shims.jvm import BRIDGE, JvmRunner, Results, Sources, bridge_jar, with_launchers
 from assertiva_shims.ledger import Ledger, text_of
 from pytest_assertiva.wording import say
 
@@ -82,7 +82,7 @@ class Gradle(JvmRunner):
         reports = ((job.temp / "reports" / f"{task['number']}.xml", task["module"]) for task in tasks)
         results.read_coverage((file, results.module_of(module)) for file, module in reports if file.exists())
         if done.status and re.search(r"Gradle Test Executor \d+' finished with non-zero", done.output):
-            ledger.incomplete(ended_early(""))
+            results.note_early_end()
         elif done.status and tasks:
             errors = re.findall(r"(?m)^(?:e: .*|.*: error: .*)", done.output)
             causes = re.findall(r"(?s)\* What went wrong:\n(.*?)\n\n", done.output)

@@ -169,6 +169,7 @@ class Results:
         self._ledger = ledger
         self._sources = sources
         self._heard: set[tuple[str, str]] = set()
+        self._has_early_end = False
         self.has_failure = False
 
     def module_of(self, folder: str | Path) -> str:
@@ -195,7 +196,14 @@ class Results:
                     if "::" not in name:
                         self._ledger.keep(ids[key])
             if not events or events[-1]["event"] != "end":
-                self._ledger.incomplete(ended_early(module))
+                self.note_early_end(module)
+
+    def note_early_end(self, module: str | None = None) -> None:
+        """Without a module, it is the build tool that says so, perhaps of a process that is already noted."""
+        if module is not None or not self._has_early_end:
+            place = (module or "").rstrip("/") or "."
+            self._ledger.incomplete(say("A test process of `{module}` ended before its tests did.", module=place))
+        self._has_early_end = True
 
     def read_report(self, file: Path, module: str) -> None:
         if (module, file.stem.removeprefix("TEST-").partition("$")[0]) in self._heard:
@@ -224,7 +232,3 @@ class Results:
                         merged.lines(path).absorb(lines)
         if merged:
             self._ledger.coverage(merged, lambda path: path)
-
-
-def ended_early(module: str) -> str:
-    return say("A test process of `{module}` ended before its tests did.", module=module.rstrip("/") or ".")

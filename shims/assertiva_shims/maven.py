@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from assertiva_shims.contract import Event, Job
-from assertiva_shims.jvm import JvmRunner, Results, Sources, bridge_jar, ended_early, with_launchers
+from assertiva_shims.jvm import JvmRunner, Results, Sources, bridge_jar, with_launchers
 from assertiva_shims.ledger import Ledger, stamps, text_of
 from pytest_assertiva.wording import say
 
@@ -55,7 +55,7 @@ class Maven(JvmRunner):
             results.read_report(file, results.module_of(_module_of(file)))
         measured = (file for file in written if file.name == "jacoco.xml" and is_measured)
         results.read_coverage((file, results.module_of(_module_of(file))) for file in measured)
-        _note_trouble(job, ledger, output, results.has_failure)
+        _note_trouble(job, ledger, output, results)
         return ledger.events()
 
 
@@ -123,14 +123,14 @@ def _module_of(file: Path) -> Path:
     return next((folder for folder in file.parents if (folder / "pom.xml").is_file()), file.parent)
 
 
-def _note_trouble(job: Job, ledger: Ledger, output: str, has_failure: bool) -> None:
+def _note_trouble(job: Job, ledger: Ledger, output: str, results: Results) -> None:
     if _CRASH.search(output):
-        ledger.incomplete(ended_early(""))
+        results.note_early_end()
     if not job.children[-1].status:
         return
     goals = _FAILED_GOAL.findall(output)
     is_about_tests = goals and all(re.search("surefire-plugin|failsafe-plugin", goal) for goal in goals)
-    if not (is_about_tests and (has_failure or _CRASH.search(output))):
+    if not (is_about_tests and (results.has_failure or _CRASH.search(output))):
         errors = re.findall(r"(?m)^\[(?:ERROR|FATAL)] (.*\S.*)", output[output.find("BUILD FAILURE") + 1 :])
         told = "\n".join(errors).partition("-> [Help")[0]
         if told or ledger:

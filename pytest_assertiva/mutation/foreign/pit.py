@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from urllib.parse import unquote
 from xml.dom import minidom
 from xml.dom.minidom import Element
 
@@ -185,6 +186,8 @@ def _test_id(killer: str, sources: Sources, module: str, prefix: str) -> str:
     cases = re.findall(r":#(\d+)]", killer)
     if classes and method:
         name = f"{'$'.join(classes)}::{method[1]}" + (f"[{'-'.join(cases)}]" if cases else "")
+    elif vintage := re.search(r"\[test:([^]]+)\(([\w.$]+)\)]$", killer):
+        name = f"{vintage[2]}::{unquote(vintage[1])}"
     elif classic := re.fullmatch(r"([\w.$]+)\.([^.]+)\(\1\)", killer):
         name = f"{classic[1]}::{classic[2]}"
     else:
