@@ -4,6 +4,7 @@ import contextlib
 import json
 import subprocess
 import threading
+import time
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +21,7 @@ from pytest_assertiva.workspace.launch import Launch
 from pytest_assertiva.workspace.processes import end_of
 
 _CHECK_EVERY = 0.1
+_SECONDS_A_SECOND_OF_LOOKING = 50
 
 
 class Bench:
@@ -35,8 +37,10 @@ class Bench:
         places = {"folder": str(folder), "root": str(self._copy.root), "progress": str(folder / "progress")}
         self._plan = json.dumps(plan | places | {"original": launch.root})
         self._servers: dict[str, ForkServer] = {}
-        self._has_started_servers = False
+        self._has_started_servers = self._writes_unseen = False
         self._processes: list[subprocess.Popen[bytes]] = []
+        self._next_look = 0.0
+        self._looked_after: set[int] = set()
         self._notes: list[str] = []
         self._is_stopped = threading.Event()
 
@@ -76,7 +80,8 @@ class Bench:
             outcome = self._outcome(trial, start, child.status, overrun, test, told)
             if not server:
                 outcome.output = end_of(output).replace(str(self._copy.root), self._launch.root)
-        self._tidy(told, is_sure="ended" in told)
+        self._tidy(told, is_sure="ended" in told and not self._writes_unseen)
+        self._look_for_unseen_writes(trial.tests, test)
         for patterns in told.get("patterns", ()):
             for other in self._servers.values():
                 other.patterns += patterns
@@ -193,6 +198,16 @@ class Bench:
             status = told.get("ended", [status])[0]
             outcome.failures.append(Failure(test, name, say("pytest stopped with status {status}.", status=status)))
         return outcome
+
+    def _look_for_unseen_writes(self, asked: tuple[int, ...] | None, last: int) -> None:
+        """A library can write from C, which no audit event tells of. Once one has, every trial is tidied up after."""
+        started = time.monotonic()
+        ran = set(asked[: asked.index(last) + 1] if asked and last in asked else asked or ())
+        if not self._writes_unseen and (asked is None or not ran <= self._looked_after or started >= self._next_look):
+            self._looked_after |= ran
+            self._writes_unseen = self._copy.is_changed()
+            self._tidy({}, is_sure=not self._writes_unseen)
+            self._next_look = started + _SECONDS_A_SECOND_OF_LOOKING * (time.monotonic() - started)
 
     def _refuse_strays(self, told: dict[str, list[Any]]) -> None:
         if "stray" in told:

@@ -11,6 +11,7 @@ from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import Mutation
 from pytest_assertiva.evidence.report import Finding, Report
 from pytest_assertiva.evidence.run import Proof, Run
+from pytest_assertiva.evidence.sections import Paragraph, Section
 from pytest_assertiva.mutation.catalog import Candidate, catalog, own_proposals
 from pytest_assertiva.mutation.child_reach import watch_children
 from pytest_assertiva.mutation.cosmic_ray import cosmic_ray_operators, require_cosmic_ray
@@ -113,6 +114,8 @@ class Campaign:
         except KeyboardInterrupt:
             self.was_interrupted = True
             report.incomplete.append(say("The run was interrupted: {reason}", reason="KeyboardInterrupt"))
+        if notes := list(dict.fromkeys(self.site.notes if report.mutation is None else ())):
+            report.sections.append(Section(title=say("How the breaks ran"), blocks=[Paragraph(text=n) for n in notes]))
         for inquiry in inquiries:
             judge.recording.tests[inquiry.test].proof = Proof(verdict="not-run") if inquiry.is_open else inquiry.proof
         return list(accusations(doubted, judge.recording, inquiries))

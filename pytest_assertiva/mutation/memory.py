@@ -130,8 +130,6 @@ class Memory:
 
     def keep(self, candidate: Candidate, verdict: Verdict) -> None:
         """Written at once, so that an interrupted run loses nothing."""
-        if verdict.status == "inconclusive":
-            return
         tests = None if verdict.sequence is None else [self._recording.names[test] for test in verdict.sequence]
         entry: Entry = {"format": _FORMAT, "id": candidate.mutant.id, "key": self._key(tests), "tests": tests}
         entry |= {"status": verdict.status, "killer": verdict.killer, "reason": verdict.reason}

@@ -10,6 +10,7 @@ import re
 import stat
 import sys
 from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import Any
 
 from pytest_assertiva.home import project_home
@@ -71,6 +72,14 @@ def _changes_nothing(event: str, path: str) -> bool:
     if event not in ("os.mkdir", "open") or not exists(path):
         return False
     return event == "os.mkdir" or stat.S_ISDIR(real_os.lstat(path).st_mode)
+
+
+def asks_about_the_machine() -> bool:
+    """Whether the process being started is one of the standard library's own, such as `ldconfig` or `uname`."""
+    frame: FrameType | None = sys._getframe()
+    while frame and str(frame.f_globals.get("__name__")).startswith(("pytest_assertiva.", "subprocess")):
+        frame = frame.f_back
+    return frame is not None and frame.f_globals.get("__name__") in ("ctypes.util", "platform", "uuid")
 
 
 def is_by_product(path: str) -> bool:
@@ -156,7 +165,7 @@ class Effects:
             place = f"{address[0]}:{address[1]}" if isinstance(address, tuple) else _fsdecode(address)
             if not self._is_private(place):
                 yield f"{event.removeprefix('socket.')}:{place}"
-        else:
+        elif not asks_about_the_machine():
             self._note_use("spawn")
             yield "spawn" if event in SPAWN_EVENTS else "fork"
 

@@ -164,6 +164,9 @@ class WorkingCopy:
             remove(str(folder))
             folder = folder.parent
 
+    def is_changed(self) -> bool:
+        return dict(self._scan(str(self.root), ())) != self._marks
+
     def written(self) -> set[str]:
         """What runs have made or changed so far, and the folders in which build tools keep their state."""
         found = {

@@ -212,6 +212,20 @@ def test_two_mutants_do_not_hide_each_other(project):
     assert verdict(result, "really", "True")["killed_by"] == "test_app.py::test_nothing_is_noted"
 
 
+def test_what_a_library_writes_from_c_does_not_reach_the_next_mutant(project):
+    tests = """
+        import ctypes, os, app
+
+        def test_f():
+            assert not os.path.exists("made")
+            ctypes.CDLL(None).mkdir(b"made", 0o755)
+            app.f()
+    """
+    project.write({"app.py": "def f():\n    return 1 + 2 * 3\n", "test_app.py": tests, **SLOW_TEST})
+    result = project.run("--assertiva-mutate=app.py", "--assertiva-workers=1")
+    assert set(statuses(result).values()) == {"survived"}
+
+
 def test_a_flaky_test_earns_no_kill(project):
     tests = """
         import os, random, app

@@ -84,10 +84,10 @@ class Prover:
                 if inquiry.test in fails_anyway:
                     if self._find_company(worker, inquiry):
                         continue
-                elif any(test < 0 for test in failures) or inquiry.test in outcome.lost:
-                    inquiry.proof.tried += 1  # The break stopped it from being collected.
-                elif inquiry.test > stopped_at:
+                elif inquiry.test > stopped_at >= 0 and stopped_at not in inquiry.company:
                     continue
+                elif inquiry.test > stopped_at or inquiry.test in outcome.lost:
+                    inquiry.proof.tried += 1  # The break kept it from running.
                 else:
                     self._conclude(worker, inquiry, candidate, trial, failures.get(inquiry.test))
                 inquiries.remove(inquiry)

@@ -8,7 +8,14 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from pytest_assertiva.probe.effects import FILE_EVENTS, SPAWN_EVENTS, changed_paths, is_by_product, watch
+from pytest_assertiva.probe.effects import (
+    FILE_EVENTS,
+    SPAWN_EVENTS,
+    asks_about_the_machine,
+    changed_paths,
+    is_by_product,
+    watch,
+)
 from pytest_assertiva.probe.trial.progress import Progress
 from pytest_assertiva.probe.unpatched import exists, real_os
 
@@ -21,7 +28,8 @@ class Guard:
     ) -> None:
         """`allowed` has the paths outside `folder` that the suite changes without a mutant."""
         self.active = True
-        self.side_effect: str | None = None
+        self._has_spawned = False
+        self._written: list[str] = []
         self._folder = real_os.path.join(folder, "")
         self._root = root
         self._allowed = set(allowed)
@@ -31,12 +39,21 @@ class Guard:
         self._told: set[str] = set()
         watch(FILE_EVENTS | _CHILD_EVENTS, self._notice)
 
+    @property
+    def side_effect(self) -> str | None:
+        """What has happened that a fork would not repeat. A temporary file that is gone again does not count."""
+        lasting = (path for path in self._written if path.startswith(self._root) or exists(path))
+        if path := next(lasting, None):
+            return f"{real_os.path.basename(path)} was written"
+        return "a process was started" if self._has_spawned else None
+
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.active:
             return
         if event in _CHILD_EVENTS:
-            self.side_effect = "a process was started"
-            self._tell("spawned")
+            if not asks_about_the_machine():
+                self._has_spawned = True
+                self._tell("spawned")
             return
         if event == "open" and isinstance(arguments[0], str | os.PathLike):
             self._on_read(real_os.fsdecode(arguments[0]))
@@ -51,7 +68,7 @@ class Guard:
         follows_link = event not in ("os.remove", "os.rename", "os.symlink")
         real = real_os.path.realpath(path) if follows_link else real_os.path.join(real_os.path.realpath(folder), name)
         if not is_by_product(path):
-            self.side_effect = f"{name} was written"
+            self._written.append(real)
         if real.startswith(self._folder):
             self._tell("dirty")
             if real.startswith(self._root) and not is_by_product(path):
@@ -73,7 +90,8 @@ class Guard:
 
     def forget(self) -> None:
         self._told.clear()
-        self.side_effect = None
+        self._has_spawned = False
+        self._written.clear()
 
 
 # Landlock, from the kernel's uapi/linux/landlock.h. The call numbers are the same on every architecture.

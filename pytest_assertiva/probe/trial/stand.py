@@ -187,6 +187,8 @@ class Stand:
             number = self._number_of(item)
             self._progress.begin(number)
             self._checked_in = None
+            if number in self._plan["spawning"]:
+                self._progress.tell("spawned")  # Not every way to start a process has an audit event.
             own = seconds[number] if number >= 0 else max(seconds)
             self._watchdog.allow(0.02 + 5 * own, self._plan["spinning"] + 50 * own)
             if not self._request.get("show"):
