@@ -1,5 +1,7 @@
 """Runs the old or the new tests on the old or the new code."""
 
+import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -126,8 +128,9 @@ class Cells:
 
     def _execute(self, only: Sequence[str] | None, tests: Age, code: Age) -> Execution:
         self._is_used = True
-        # A project's own `-x` would hide the tests after the first failure.
-        options = f"{self.copy.lab.environment.get('PYTEST_ADDOPTS', '')} --maxfail=0".strip()
+        # Of the user's own options, only those that switch a plugin off: others could hide tests from the verdict.
+        switches = " ".join(re.findall(r"-p ?no:[\w.-]+", os.environ.get("PYTEST_ADDOPTS", "")))
+        options = self.copy.lab.environment.get("PYTEST_ADDOPTS", switches)
         execution = self.copy.run(Request(tests=only, timeout=self._limit, variables={"PYTEST_ADDOPTS": options}))
         spent = sum(child.seconds for part in execution.parts for child in part.job.children)
         self.timings.append(Timing(tests, code, len(execution.run.tests), spent))

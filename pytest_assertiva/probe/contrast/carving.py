@@ -118,7 +118,7 @@ class Carver:
             subject, key = self._variable(first), self._own_class(type(first)).__qualname__
             parameters = parameters[1:]
             is_call = not inspect.isdatadescriptor(inspect.getattr_static(type(first), member, None))
-        if not is_playable(member) or (parameters and not is_call):
+        if not is_playable(member) or (len(parameters) > 1 and not is_call):
             raise Unwritable
         self.functions[key, member] = function
         args, kwargs = self._arguments(parameters, values)

@@ -120,6 +120,8 @@ class Hints:
             args = tuple(value for p, value in chosen if p.kind is not p.KEYWORD_ONLY)
             kwargs = tuple((p.name, value) for p, value in chosen if p.kind is p.KEYWORD_ONLY)
             yield (*before, replace(call, args=args, kwargs=kwargs))
+            if self._guesses and before and not is_call and found.fset:
+                yield (*before, replace(call, args=(chance.choice(OF_EACH_TYPE),)))
 
     def find(
         self, seeds: list[Script], varier: Varier, differs: Callable[[Script], bool], examples: int

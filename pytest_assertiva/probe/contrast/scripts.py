@@ -72,7 +72,7 @@ class Step:
 
     @property
     def is_statement(self) -> bool:
-        return self.member in ("__setitem__", "__delitem__")
+        return self.member in ("__setitem__", "__delitem__") or (not self.is_call and bool(self.args))
 
     @property
     def parts(self) -> Iterator[Any]:
@@ -89,7 +89,9 @@ class Step:
         if (form := _OPERATORS.get(self.member)) and form.count("{") == len(self.args) + 1:
             return form.format(subject, *(written(value, spell) for value in self.args))
         target = f"{subject}.{self.member}" if self.member and self.member != "__call__" else subject
-        return f"{target}({_arguments(self.args, self.kwargs, spell)})" if self.is_call else target
+        if self.is_call:
+            return f"{target}({_arguments(self.args, self.kwargs, spell)})"
+        return f"{target} = {written(self.args[0], spell)}" if self.args else target
 
 
 Script = tuple[Step, ...]
