@@ -9,6 +9,7 @@ from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.report import Finding, Provenance
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.source.facts import FileFacts, Function
+from pytest_assertiva.source.parsers import grammar, language_of
 from pytest_assertiva.wording import say
 
 _ABOUT_AN_ERROR = re.compile(
@@ -17,6 +18,7 @@ _ABOUT_AN_ERROR = re.compile(
 
 
 def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
+    yield from _unread(suite)
     for case in suite.cases:
         if isinstance(case, ScriptCase):
             yield from _loose_checks(case)
@@ -25,6 +27,21 @@ def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
     for path, facts in suite.test_files.items():
         if facts.focus and is_script(path):
             yield from _focus(path, facts, [test for test in suite.run.tests if test.path == path])
+
+
+def _unread(suite: Suite) -> Iterator[Finding]:
+    """A file that ran and cannot be read must not pass for one without findings."""
+    for path in filter(is_script, suite.run.files):
+        if suite.store.facts(path) is None and path in suite.store.problems:
+            grammar(language_of(path) or "javascript")  # Raises, with what to install.
+            yield Finding(
+                rule="unread-file",
+                level="note",
+                provenance="unknown",
+                path=path,
+                line=1,
+                message=say("These tests ran, and were not judged: {reason}.", reason=suite.store.problems[path]),
+            )
 
 
 def _loose_checks(case: ScriptCase) -> Iterator[Finding]:

@@ -67,4 +67,4 @@ def ui_sections(suite: Suite) -> list[Section]:
         blocks.append(Paragraph(text=text))
     blocks.append(Table(columns=[say("Test"), say("Actions"), *kinds], rows=rows))
     summary = say("What their checks look at, as read from the code. Tests: {count}.", count=len(tests))
-    return [Section(title=say("UI tests"), summary=summary, blocks=blocks, folded=True)]
+    return [Section(title=say("UI tests"), summary=summary, blocks=blocks, folded=True, page_only=True)]

@@ -19,6 +19,7 @@ _ACTIONS = frozenset(
 _WAITS_FOR_AN_EFFECT = re.compile(
     r"waitfor(?!timeout|loadstate)\w*|expect\w*|assert\w*|to[bhcm]\w+|(?:get|find)\w*by\w+"
 )
+_LOOKS_AT_NOTHING = re.compile(r"getby\w+|locator|first|last|nth|filter|waitfor(?:timeout|loadstate)|sleep|log|print")
 _LETS_GO = re.compile(r"(?:Up|Leave|Out|End|blur)$")
 _TIDIES_UP = re.compile(r"clean ?up|tear ?down|log ?out|sign ?out|finally", re.IGNORECASE)
 _LOCATES = re.compile(
@@ -105,7 +106,10 @@ class UiTest:
         action = next(late, None)
         since = "\n".join(self.lines[end - 1 : function.end_line])
         is_awaited = re.search(r"with .*expect_|\bawait \w+;?$", since, re.MULTILINE)
-        return None if is_awaited or _TIDIES_UP.search(since) else action
+        # Any other call after it, as of a page object, may check.
+        after = (call for call in function.calls if action and call.end > action.end and call not in self.actions)
+        may_check = any(not _LOOKS_AT_NOTHING.fullmatch(plain(call.name)) for call in after)
+        return None if is_awaited or may_check or _TIDIES_UP.search(since) else action
 
     @cached_property
     def observes(self) -> list[str]:

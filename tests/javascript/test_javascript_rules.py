@@ -1,4 +1,5 @@
 import contextlib
+import json
 
 import pytest
 from hypothesis import given, settings
@@ -95,3 +96,20 @@ def test_damaged_code_is_read_or_refused_and_leaves_other_tests_alone(first, sec
     with contextlib.suppress(SyntaxError):
         whole = read_facts(text, f"a.test.{suffix}").functions[0]
         assert (whole.title, [check.form for check in whole.checks]) == ("whole", ["value"])
+
+
+def test_a_run_that_cannot_be_judged_says_so(project):
+    events = [
+        {"event": "session", "version": 1, "root": str(project.root), "runner": "jest"},
+        {"event": "attempt", "test": "a.test.js::adds", "outcome": "passed", "observed": True},
+        {"event": "file", "path": "a.test.js", "role": "test"},
+        {"event": "end", "duration": 1},
+    ]
+    project.write({"a.test.js": "%% ((", "run/events.jsonl": "".join(f"{json.dumps(event)}\n" for event in events)})
+    [finding] = json.loads(project.assertiva("merge", "run", "--json").stdout)["findings"]
+    assert (finding["rule"], finding["provenance"]) == ("unread-file", "unknown")
+
+    project.write({"without/tree_sitter.py": "raise ImportError"})
+    done = project.assertiva("merge", "run", "--json", env={"PYTHONPATH": str(project.root / "without")})
+    assert done.returncode == 4
+    assert "pytest-assertiva[languages]" in " ".join(json.loads(done.stdout)["incomplete"])
