@@ -131,6 +131,8 @@ def _assertion(expect: Expect) -> list[str]:
             return ["assert errors == []"]
         case "change" | "no-change":
             return [f"assert {place}.evaluate({_literal(_STATE)}) {'!=' if expect.kind == 'change' else '=='} before"]
+        case "any-change":
+            return ["assert any(state != states[0] for state in states)"]
         case "same":
             return [f"assert {place}.evaluate({_literal(_CONTENT)}) == before"]
         case "pages":
@@ -145,16 +147,18 @@ def test_body(trace: Trace, locators: list[str], expect: Expect) -> list[str]:
         lines[:0] = ["errors = []", 'page.on("pageerror", lambda error: errors.append(error))']
     if expect.kind == "pages":
         lines.append("rows = 0")
+    if expect.kind == "any-change":
+        lines.append(f"states = [{place}.evaluate({_literal(_STATE)})]")
     for number, (moment, target) in enumerate(moments, 1):
         action = _action(moment, target)
-        if expect.kind.endswith("change") and number == (1 if expect.value == "all" else len(moments)):
+        if expect.kind.endswith("change") and number == len(moments):
             lines.append(f"before = {place}.evaluate({_literal(_STATE)})")
         if expect.kind == "pages" and all(later.verb == "next" for later, _ in moments[number - 1 :]):
             count = f"rows += {place}.count()"
             lines += [f"while {target}.is_enabled() and rows < 10_000:", *(f"    {line}" for line in (count, *action))]
             break
         if (
-            expect.kind in ("no-text", "count", "script")
+            expect.kind in ("no-text", "count", "script", "quiet")
             and number == len(moments)
             and moment.pressed
             and moment.verb
@@ -163,6 +167,8 @@ def test_body(trace: Trace, locators: list[str], expect: Expect) -> list[str]:
             # Taking the control away is one way to fix it.
             action = [f"if {target}.is_visible() and {target}.is_enabled():", *(f"    {line}" for line in action)]
         lines += action
+        if expect.kind == "any-change":
+            lines.append(f"states.append({place}.evaluate({_literal(_STATE)}))")
         if expect.kind == "same" and str(number) == expect.value:
             lines.append(f"before = {place}.evaluate({_literal(_CONTENT)})")
     return [*lines, *_assertion(expect)]

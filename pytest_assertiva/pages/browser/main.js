@@ -45,6 +45,17 @@ function linesShown() {
   return new Layout().pieces.map((piece) => piece.text);
 }
 
+/**
+ * Whether one of these lines was neither there before the step, nor is now.
+ * @param {string[]} lines
+ */
+function wasFleeting(lines) {
+  /** @type {Piece[]} */
+  const before = lastView ? JSON.parse(lastView).pieces : [];
+  const lasting = new Set([...linesShown(), ...before.map((piece) => piece.text)]);
+  return lines.some((line) => !lasting.has(line));
+}
+
 let lastView = "";
 let drawsBefore = 0;
 
@@ -67,15 +78,7 @@ const api = {
     const rests = await calm();
     const early = clock.timers.size && events.mutations ? linesShown() : [];
     const busy = (await passTime()) || !rests;
-    const kept = new Set(
-      early.length
-        ? [
-            ...linesShown(),
-            ...(JSON.parse(lastView || "{}").pieces?.map((/** @type {Piece} */ piece) => piece.text) ?? []),
-          ]
-        : [],
-    );
-    const spoke = early.some((line) => !kept.has(line));
+    const spoke = early.length > 0 && wasFleeting(early);
     const stirred = events.mutations > 0;
     const random = clock.draws > drawsBefore;
     const restless = busy || (await movesByItself(describePage));

@@ -17,7 +17,7 @@ class Expect(NamedTuple):
 
     kind: Literal[
         "text", "no-text", "value", "state", "attribute", "count", "script", "quiet", "change", "no-change", "same",
-        "pages",
+        "any-change", "pages",
     ]  # fmt: skip
     at: str = "body"
     value: str = ""

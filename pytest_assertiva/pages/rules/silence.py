@@ -42,7 +42,7 @@ def nothing_responds(trace: Trace) -> Iterator[Doubt]:
     is_inert = all(moment.silent or (moment.sets and not moment.stirred) for moment in trace[1:])
     if is_inert and _all_used(trace) and not trace[-1].sets:
         message = say("None of the page's {count} buttons does anything.", count=len(buttons))
-        yield Doubt("", message, Expect("change", value="all"))
+        yield Doubt("", message, Expect("any-change"))
 
 
 @rule("one-behind", say("Draw the page again after the data has changed, not before."), needs_all=True)
