@@ -215,7 +215,9 @@ class Explorer:
                 for probe in probes.probes_for(control, view):
                     self._ask_for(control.family, probe)
             if seen.path is None or len(trace) - 1 < len(seen.path):
-                seen.control, seen.path, seen.view = control, steps_of(trace), view
+                # A mix-up of rows does not show in the first one, nor always in the last.
+                twins = [other for other in view.usable if other.family == control.family and self._may_use(other)]
+                seen.control, seen.path, seen.view = twins[:2][-1] if control.item else control, steps_of(trace), view
 
     def _sweep(self, start: View) -> Iterable[Step]:
         """Everything once, in one visit, for the rules that judge the page as a whole."""

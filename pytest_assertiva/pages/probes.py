@@ -11,60 +11,59 @@ from pytest_assertiva.pages.rules.access import promises_keyboard
 from pytest_assertiva.pages.rules.base import grown_lists, new_controls
 from pytest_assertiva.pages.rules.returns import opposite_of
 from pytest_assertiva.pages.rules.silence import keys_told
-from pytest_assertiva.pages.steps import Step, Trace
+from pytest_assertiva.pages.steps import Moment, Step, Trace
 from pytest_assertiva.pages.view import Control, Form, View
-from pytest_assertiva.pages.words import LETTERS
+from pytest_assertiva.pages.words import LETTERS, pattern
 
 Steps = Iterator[Step]
 Probe = Callable[[Trace, Control], Steps]
 _MOST_PAGES, _MOST_OPTIONS, _MOST_FIELDS = 25, 8, 20
+_PROMPT = pattern(r"\W*$|\W*(select|choose|pick)|--")
+_FILE_KINDS = {"json": "json", "csv": "csv", "image": "image", "png": "image"}
+_CONSENT = pattern(r"agree|accept|terms|consent|confirm")
+_REPEATS = pattern(r"confirm|repeat|again")
 
 
 def click(control: Control) -> Step:
     return Step("click", control.key)
 
 
-def _turn(trace: Trace) -> int:
-    """Values differ from one field to the next, so that each can be told from the others."""
-    return sum(moment.step.act == "fill" for moment in trace)
+def _now(trace: Trace, control: Control) -> Control:
+    """The control as it is after the latest step."""
+    return trace[-1].view.by_key.get(control.key, control)
 
 
-def _set(trace: Trace, control: Control, turn: int | None = None) -> Steps:
-    """Gives an input another value than it has."""
-    control = trace[-1].view.by_key.get(control.key, control)
-    turn = _turn(trace) if turn is None else turn
+def _set(trace: Trace, control: Control) -> Steps:
+    """Gives an input another value than it has. Values differ from field to field, so that each can be recognised."""
+    control = _now(trace, control)
+    turn = sum(moment.step.act == "fill" for moment in trace)
     if control.kind == "field":
         values = (samples.ordinary(control, trace[-1].view, turn + more) for more in range(3))
         yield Step("fill", control.key, next((value for value in values if value != control.value), control.value))
-    elif control.kind == "select":
-        others = [option for option in control.options[1:] + control.options[:1] if option != control.value]
-        yield from (
-            Step("choose", control.key, others[(turn + len(trace)) % max(1, len(others) - 1)]) for _ in others[:1]
-        )
-    else:
+    elif control.kind != "select":
         yield click(control)
+    elif others := [option for option in control.options if option != control.value and not _PROMPT.match(option)]:
+        yield Step("choose", control.key, others[(turn + len(trace)) % len(others)])
 
 
 def _fill_in(trace: Trace, form: Form, anew: bool = False) -> Steps:
-    groups = {field.group for field in form.fields if field.on}
-    password = ""
-    for field in form.fields[:_MOST_FIELDS]:
-        field = trace[-1].view.by_key.get(field.key, field)
-        if field.role == "radio":
-            if field.group not in groups:
-                groups.add(field.group)
-                yield click(field)
-        elif field.on is not None:
-            if not field.on and (field.required or re.search(r"(?i)agree|accept|terms|consent|confirm", field.name)):
-                yield click(field)
-        elif field.kind == "select":
-            if field.invalid or re.match(r"(?i)\W*$|\W*(select|choose|pick)|--", field.value):
-                yield from _set(trace, field)
-        elif password and re.search(r"(?i)confirm|repeat|again", f"{field.name} {field.hint}"):
-            yield Step("fill", field.key, password)
-        elif not field.value.strip() or field.invalid or (anew and field.is_typed):
+    answered = {field.group for field in form.fields if field.on}
+    latest = ""
+    for field in (_now(trace, field) for field in form.fields[:_MOST_FIELDS]):
+        if field.kind == "field" and latest and _REPEATS.search(f"{field.name} {field.hint}"):
+            yield Step("fill", field.key, latest)
+        elif _needs_input(field, answered) or (anew and field.is_typed):
+            answered.add(field.group)
             yield from _set(trace, field)
-            password = trace[-1].step.value
+            latest = trace[-1].step.value
+
+
+def _needs_input(field: Control, answered: set[str]) -> bool:
+    if field.role == "radio":
+        return field.group not in answered
+    if field.on is not None:
+        return not field.on and bool(field.required or _CONSENT.search(field.name))
+    return field.invalid or not field.value.strip() or (field.kind == "select" and bool(_PROMPT.match(field.value)))
 
 
 def _send(trace: Trace, form: Form) -> Steps:
@@ -91,14 +90,8 @@ def use(trace: Trace, control: Control) -> Steps:
         places = _drop_places(view, control)
         yield Step("drag", control.key, places[len(trace) % len(places)] if places else "")
     elif control.kind == "file":
-        yield Step(
-            "attach",
-            control.key,
-            next(
-                (kind for kind in ("json", "csv", "image") if kind in control.pattern),
-                "image" if re.search("png|jpe?g", control.pattern) else "text",
-            ),
-        )
+        kinds = (kind for accepted, kind in _FILE_KINDS.items() if accepted in control.pattern)
+        yield Step("attach", control.key, next(kinds, "text"))
     else:
         yield Step("dblclick" if control.kind == "twice" else "click", control.key)
 
@@ -125,15 +118,16 @@ def follow_through(trace: Trace, control: Control) -> Steps:
         if control.verb in ("more", "less"):
             yield from (click(control), click(control))
         elif done.sent:
-            yield from use(trace, trace[-1].view.by_key.get(control.key, control))
-    elif removers := [
-        c
-        for c in done.view.with_verb("remove")
-        if c.listing in grown_lists(done) and c.item not in done.before.labels(c.listing)
-    ]:
-        yield click(removers[0])
+            yield from use(trace, _now(trace, control))
+    elif remover := _remover_of_new_row(done):
+        yield click(remover)
     elif again and again.usable and done.pressed:
         yield click(again)
+
+
+def _remover_of_new_row(moment: Moment) -> Control | None:
+    removers = (control for control in moment.view.with_verb("remove") if control.listing in grown_lists(moment))
+    return next((control for control in removers if control.item not in moment.before.labels(control.listing)), None)
 
 
 def keep(trace: Trace, control: Control) -> Steps:
@@ -171,7 +165,7 @@ def save_edit(trace: Trace, control: Control) -> Steps:
     yield click(control)
     for field in [other for other in new_controls(trace[-1]) if other.is_typed][:1]:
         yield from _set(trace, field)
-        if form := trace[-1].view.form_of(trace[-1].view.by_key.get(field.key, field)):
+        if form := trace[-1].view.form_of(_now(trace, field)):
             yield from _send(trace, form)
             yield from [Step("reload")] if trace[-1].view.stores else []
 
@@ -232,7 +226,7 @@ def every_option(trace: Trace, control: Control) -> Steps:
     others = [option for option in options if option != control.value]
     for option in [*others, control.value, *others[:1]]:
         yield Step("choose", control.key, option)
-        form = trace[-1].view.form_of(trace[-1].view.by_key.get(control.key, control))
+        form = trace[-1].view.form_of(_now(trace, control))
         if form and form.button and form.button.verb == "apply":
             yield from _fill_in(trace, form)
             yield from _send(trace, form)
@@ -244,7 +238,7 @@ def odd_values(trace: Trace, control: Control) -> Steps:
     for value in samples.unusual(control) if samples.wants_number(control) else ():
         yield Step("fill", control.key, value)
     for value in samples.unusual(control):
-        form = trace[-1].view.form_of(trace[-1].view.by_key.get(control.key, control))
+        form = trace[-1].view.form_of(_now(trace, control))
         if form is None or not (form.button or control.is_typed):
             return
         yield from _fill_in(trace, Form(form.button, [field for field in form.fields if field.key != control.key]))
@@ -322,7 +316,7 @@ def _listed_words(view: View) -> list[str]:
 
 def _search(trace: Trace, field: Control, query: str) -> Steps:
     yield Step("fill", field.key, query)
-    form = trace[-1].view.form_of(trace[-1].view.by_key.get(field.key, field))
+    form = trace[-1].view.form_of(_now(trace, field))
     if form and not trace[-1].stirred:
         yield from _send(trace, Form(form.button, [field]))
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from pytest_assertiva.pages.check import Outcome
 from pytest_assertiva.pages.confirm import Confirmed
 from pytest_assertiva.pages.explore import Seen
 from pytest_assertiva.pages.site import Site
+from pytest_assertiva.pages.view import Control
 from pytest_assertiva.wording import say
 
 _LINES_AROUND, _LONGEST_LINE = 3, 300
@@ -106,24 +108,23 @@ def _place(found: Confirmed, site: Site, sources: dict[str, str]) -> tuple[str, 
     for error in now.errors:
         if error.url and error.line:
             return site.place_of(error.url.partition("#")[0].partition("?")[0]), error.line
-    control = now.control
-    places = [control.at if control else "", found.doubt.expect.at]
-    names = (
-        [rf">\s*{re.escape(control.name)}\s*<|[\"']{re.escape(control.name)}[\"']"] if control and control.name else []
-    )
-    own, near = (
-        [
-            rf"\bid=[\"']?{re.escape(at[1:].split()[0])}[\"'\s>]"
-            for at in places
-            if at[:1] == "#" and (" " in at) is deep
-        ]
-        for deep in (False, True)
-    )
-    for needle in (*own[:1], *names, *own[1:], *near):
+    for needle in _needles(now.control, found.doubt.expect.at):
         for path, text in sources.items():
             if match := re.search(needle, text):
                 return path, text.count("\n", 0, match.start()) + 1
     return site.entry, 1
+
+
+def _needles(control: Control | None, place: str) -> Iterator[str]:
+    """Patterns for the source, the most telling first. A selector starts at the nearest element with an id."""
+    by_id = r"\bid=[\"']?{}[\"'\s>]"
+    if control and re.fullmatch(r"#\S+", control.at):
+        yield by_id.format(re.escape(control.at[1:]))
+    if control and control.name:
+        yield rf">\s*{re.escape(control.name)}\s*<|[\"']{re.escape(control.name)}[\"']"
+    for selector in (place, control.at if control else ""):
+        if selector.startswith("#"):
+            yield by_id.format(re.escape(selector[1:].split()[0]))
 
 
 def _replays(outcome: Outcome, findings: list[Finding], tests_folder: Path) -> list[Replay]:

@@ -273,6 +273,6 @@ def _not_undone(start: View, middle: View, end: View, how: str) -> Iterator[Doub
             yield Doubt("", f"{how} {said}", in_order(at, start.labels(at)))
     yield from (not_back("", how, old, new) for old, new in _figures_left(start, middle, end) if not new.live)
     for canvas in start.controls:
-        after, again = middle.by_key.get(canvas.key), end.by_key.get(canvas.key)
-        if canvas.kind == "canvas" and after and again and canvas.value != after.value == again.value:
+        drawn, again = middle.by_key.get(canvas.key), end.by_key.get(canvas.key)
+        if canvas.kind == "canvas" and drawn and again and canvas.value != drawn.value == again.value:
             yield Doubt("", how + " " + say("The canvas did not change back."), Expect("change", canvas.at))
