@@ -16,7 +16,7 @@ from random_edits import Edit, applied, commit, random_edits
 
 
 def groups_of(project: Project) -> list[dict]:
-    options = ("--experiments=0", "--seed=1", "--timeout=120", "--runner-args=--no-cov --tb=line", "--one-line")
+    options = ("--experiments=0", "--seed=1", "--timeout=120", "--runner-args=--no-cov --tb=no", "--one-line")
     folder = project.folder / "diagnosis"
     run = project.run(
         "-P", "-m", "pytest_assertiva.cli", "diagnose", *options, "--python", project.python, "--report-dir", folder

@@ -37,7 +37,7 @@ class Spectrum:
     ) -> None:
         """`uses` gives the changed line that a test depends on without running it."""
         self._project = project
-        self._passing = passing
+        self.passing = len(passing)
         self._uses = uses
         self._is_repr = is_repr
         self._role_of = cache(project.role_of)

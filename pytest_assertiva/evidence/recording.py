@@ -93,7 +93,10 @@ def _recorded(test: Test) -> RecordedTest | None:
     if not attempts or test.outcome == "not-run":
         return None
     reach, uses, writes, duration = attempts[0].reach, [], [], 0.0
+    fixtures = test.fixtures
     for attempt in attempts:
+        if attempt.fixtures:
+            fixtures = [*fixtures, *attempt.fixtures]
         if not attempt.observed or "unknown" in attempt.effects:
             return None
         if attempt.reach is not reach:
@@ -102,7 +105,7 @@ def _recorded(test: Test) -> RecordedTest | None:
             writes += [effect[6:] for effect in attempt.effects if effect.startswith("write:")]
         uses += attempt.uses
         duration += attempt.duration
-    return RecordedTest(test.outcome, round(duration, 5), test.path, reach, test.fixtures, uses, writes)
+    return RecordedTest(test.outcome, round(duration, 5), test.path, reach, fixtures, uses, writes)
 
 
 def state_of(root: Path, path: str, before: float = float("inf")) -> str:

@@ -85,6 +85,7 @@ class Attempt(Record):
     failure: str | None = Field(default=None, description="The failure's text, or the reason for a skip.")
     crash: Crash | None = None
     uses: tuple[Use, ...] = Field(default=(), exclude=True)
+    fixtures: tuple[str, ...] = Field(default=(), exclude=True, description="Those asked for while it ran.")
     subtests: list[Subtest] = Field(default_factory=list)
     assertions: list[Assertion] = Field(default_factory=list)
     examples: int | None = Field(default=None, description="Inputs that a property-based test ran to the end.")

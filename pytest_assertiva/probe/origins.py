@@ -18,6 +18,9 @@ _KEEP_NOTHING = frozenset({
 })  # fmt: skip
 _ASK_THE_SYSTEM = frozenset({"platform", "ctypes", "uuid"})
 _SHOW_SOURCE = frozenset({"traceback", "warnings", "_py_warnings", "hypothesis", "_pytest", "coverage", "logging"})
+_TEMPLATE_ENGINES = frozenset({"django", "jinja2", "mako", "chameleon", "tornado", "gettext", "babel"})
+TEMPLATES = "<templates>"
+"""Stands for any library that is known to keep the files it reads."""
 _MESSAGE_LIMIT = 600
 _MOST_FRAMES = 30
 _FIXTURE_CALLS = frozenset({"call_fixture_func", "_teardown_yield_fixture"})
@@ -47,7 +50,7 @@ def use_of(kind: str, place: str, project: Project) -> Use | None:
         return None
     if place.endswith(".py") and not _SHOW_SOURCE.isdisjoint(libraries):
         return None
-    library = libraries[-1] if libraries else ""
+    library = TEMPLATES if not _TEMPLATE_ENGINES.isdisjoint(libraries) else libraries[-1] if libraries else ""
     return (kind, place, path or "", frame.f_lineno, library) if frame else (kind, place, "", 0, library)
 
 

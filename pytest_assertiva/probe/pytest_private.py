@@ -37,6 +37,12 @@ def rewrite_asserts(tree: ast.Module, source: bytes, filename: str, config: pyte
     _Rewriter(filename, config, source).run(tree)
 
 
+def fixtures_asked_for(item: Any) -> list[str]:
+    """Those that a running test got through `getfixturevalue`."""
+    request = getattr(item, "_request", None)
+    return [name for name in request._fixture_defs if name not in item.fixturenames] if request else []
+
+
 def skip_tracebacks(node: Any) -> None:
     """Describe a node's failure by its exception alone. Rendering a traceback takes longer than most tests."""
     node.repr_failure = node._repr_failure_py = _exception_only

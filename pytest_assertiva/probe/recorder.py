@@ -15,6 +15,7 @@ from pytest_assertiva.probe.lines import all_blank
 from pytest_assertiva.probe.loader import Loader
 from pytest_assertiva.probe.origins import Use, crash_of
 from pytest_assertiva.probe.project import Project, find_root
+from pytest_assertiva.probe.pytest_private import fixtures_asked_for
 from pytest_assertiva.probe.tally import Tally
 from pytest_assertiva.probe.unpatched import exists
 
@@ -114,7 +115,7 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
-        self, call: pytest.CallInfo[None]
+        self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         # pytest reads source files to show a failure. That is not the test's doing.
         was_active, self.effects.active = self.effects.active, False
@@ -131,6 +132,8 @@ class Recorder:
         elif call.when == "teardown":
             try:
                 self._observe()
+                if asked := fixtures_asked_for(item):
+                    self._observation["fixtures"] = asked
             except Exception:
                 self.note_fault()
         return report

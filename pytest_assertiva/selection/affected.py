@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pytest_assertiva.evidence.recording import RecordedTest, Recording
 from pytest_assertiva.evidence.run import Use
+from pytest_assertiva.probe.origins import TEMPLATES
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.selection.codebase import Codebase, Found, Library
 from pytest_assertiva.selection.edited import Edited
@@ -131,6 +132,9 @@ class Affected:
         for (_, place), uses in self._uses.items():
             sites = {(path, line) for _, (_, _, path, line, other) in uses if other == library}
             for site in sites:
+                # With no line of the product in between, nothing shows which other tests get the kept file.
+                if library == TEMPLATES and (not site[0] or self.spread.project.role_of(site[0]) == "test"):
+                    self.spread.widen(why)
                 self.spread.touch_all(self._statements_at(*site), why)
             if sites and (name := posixpath.basename(place)):
                 self.spread.touch_all((found for _, found in self.code.strings_with(name)), why)

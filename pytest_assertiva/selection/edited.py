@@ -90,7 +90,8 @@ class Edited:
         stems = [token[1:] for token in statement.mentions - kept if token[0] == "@"]
         is_own = self._code.is_project_name(outline, name)
         for module in self._modules(stems) if is_own else ():
-            self.load_or_drop(module, why)
+            if not self._is_loaded_anyway(module.path):
+                self.load_or_drop(module, why)
         for module in self._modules([token[:-2] for token in statement.mentions if token.endswith(":*")]):
             for bound in (bound for one in module.body(-1) if one.group < 0 for bound in one.binds):
                 spread.alter_name(outline.path, bound, why.by(bound))
@@ -107,6 +108,16 @@ class Edited:
             # A library that is imported and not used is there for its effect.
             if not is_used:
                 spread.widen(why)
+
+    def _is_loaded_anyway(self, path: str) -> bool:
+        """Whether an unchanged file imported a module before any test ran."""
+        code, outside = self._code, self._spread.outside
+        return bool(outside.get(path)) and any(
+            outside.get(other.path, 0) >> other.statements[number].line & 1
+            and code.texts[other.path] == code.library.today(other.path)[1]
+            and other.path != path
+            for other, number in (code.mentioning(f"@{stem_of(path)}") if len(code.stems[stem_of(path)]) == 1 else ())
+        )
 
     def _modules(self, stems: Iterable[str]) -> Iterator[Outline]:
         code = self._code

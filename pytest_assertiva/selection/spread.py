@@ -185,9 +185,7 @@ class Spread:
                 self.alter_fixture(name, why, self._scope_of(outline, statement))
 
     def alter_fixture(self, name: str, why: Why, scope: str = "") -> None:
-        if (scope, name) not in self.fixtures:
-            self.fixtures[scope, name] = why.by(name)
-            self.touch_later(self.code.mentioning(".getfixturevalue"), why.by(name))
+        self.fixtures.setdefault((scope, name), why.by(name))
 
     def _affect_scope(self, outline: Outline, statement: Statement, why: Why, everywhere: bool = False) -> None:
         if everywhere and outline.path.endswith("conftest.py"):
@@ -200,7 +198,11 @@ class Spread:
         folder, slash, name = outline.path.rpartition("/")
         if name == "conftest.py":
             return folder + slash
-        if outline.path not in self.recording.whole_files and not name.startswith("test_"):
+        if (
+            outline.path not in self.recording.whole_files
+            and not name.startswith("test_")
+            and not name.endswith("_test.py")
+        ):
             return ""
         return f"{outline.path}::"
 
@@ -229,16 +231,22 @@ class Spread:
 
     def _if_a_framework_reads(self, path: str, name: str, why: Why) -> None:
         """A module that the project never imports, such as Django's settings, is there for a library to read."""
+        code, stem = self.code, stem_of(path)
         collected = path in self.recording.whole_files or path.endswith(("conftest.py", "__init__.py"))
-        if collected or path not in self.code.texts or stem_of(path).startswith("test_"):
+        if collected or path not in code.texts or stem.startswith("test_"):
             return
-        if not self.code.mentioning(f"@{stem_of(path)}") or "settings" in path:
-            users = [
-                found for found in self.code.references(path, name) if name not in found[0].statements[found[1]].binds
-            ]
-            is_loaded_by_us = self.code.mentioning("*import") or self.code.mentioning(f"@{stem_of(path)}")
-            if not (users and is_loaded_by_us) or any(self.code.mentioning(f"@{web}") for web in ("django", "flask")):
-                self.widen(why)
+        imports = code.mentioning(f"@{stem}")
+        is_imported = any(code.is_project_name(other, other.statements[number].name) for other, number in imports)
+        if code.mentioning("@django"):
+            is_read_by_us = is_imported and name != "urlpatterns" and "settings" not in path
+        elif is_imported:
+            is_read_by_us = True
+        else:
+            is_read_by_us = bool(code.mentioning("*import") and code.references(path, name))
+        # Flask takes a module of settings by its name.
+        is_named = (other.statements[number] for other, number in code.mentioning(f".{stem}"))
+        if not is_read_by_us or (name.isupper() and any(".from_object" in one.mentions for one in is_named)):
+            self.widen(why)
 
     def _alter_member(self, outline: Outline, statement: Statement, name: str, why: Why) -> None:
         group = outline.statements[statement.group]
@@ -333,6 +341,11 @@ class Spread:
             is_test = self.project.role_of(outline.path) == "test" and statement.name.lower().startswith("test")
             is_test |= any(trait.startswith("=fixture") for trait in statement.decorators)
             is_used = any(statement.name in one.mentions for one in outline.statements)
+            # `@click.option` under `@cli.command` is reached through `cli`.
+            is_used |= any(
+                "." in one and self.code.is_project_name(outline, one.partition(".")[0])
+                for one in statement.foreign_decorators
+            )
             if target == "pytest.importorskip":
                 self.scopes.setdefault(f"{outline.path}::", why)
             elif statement.kind == "effect" or not (
