@@ -76,7 +76,8 @@ def _by_form(certainty: Certainty) -> tuple[str, str]:
 def _always_true(use: Use) -> Flaw | None:
     check, traits = use.check, use.traits
     # A number beside a yes or a no is an error code.
-    if check.always == "message" and check.numbered and "not-boolean" not in traits and use.assertion:
+    is_verdict = "not-boolean" not in traits if use.assertion else _QUESTION.match(check.subject)
+    if check.always == "message" and check.numbered and is_verdict:
         return None
     if check.always:
         return Flaw("always-true", *_by_form(check.always))

@@ -20,14 +20,10 @@ _MOST_LISTED = 8
 
 
 def gaps(suite: Suite, coverage: Coverage, findings: Sequence[Finding]) -> Iterator[Finding]:
-    """Only a green run of the whole suite can say what no test does."""
+    if not suite.is_whole_and_green:
+        return
     run = suite.run
-    names_files = any(".py" in word for word in run.command[1:] if not word.startswith("-"))
-    if run.incomplete or run.collection.deselected or names_files or not run.collection.whole_files:
-        return
     passed = [test for test in run.tests if test.outcome == "passed"]
-    if not passed or any(test.outcome in ("failed", "error") for test in run.tests):
-        return
     shallow = {finding.test for finding in findings if finding.rule in SYMPTOMS}
     accused = {finding.test for finding in findings if finding.level == "false-green"}
     shallow |= {case.name for case in suite.cases if case.name in accused and all(f for _, f in suite.judged(case))}

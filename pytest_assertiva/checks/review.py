@@ -82,6 +82,8 @@ def unjudged(suite: Suite) -> Callable[[Entry], bool]:
     """Tells the baseline entries of which this run, being partial, can say nothing."""
     collection = suite.run.collection
     looked_at = {*collection.whole_files, *collection.skipped_files, *suite.unrun}
+    if suite.is_whole_and_green:
+        looked_at.update(path for path, file in suite.run.files.items() if file.role == "source")
     judged = {case.name for case in suite.cases if case.whole}
     present = {name_of(name) for name in (*collection.deselected, *(test.id for test in suite.run.tests))}
 

@@ -101,6 +101,16 @@ class Suite:
             return bool(function.title)
         return self.is_test_name(function.name, path) and not function.is_fixture
 
+    @cached_property
+    def is_whole_and_green(self) -> bool:
+        """Only such a run can say what no test does."""
+        run = self.run
+        names_files = any(".py" in word for word in run.command[1:] if not word.startswith("-"))
+        if run.incomplete or run.collection.deselected or names_files or not run.collection.whole_files:
+            return False
+        outcomes = {test.outcome for test in run.tests}
+        return "passed" in outcomes and outcomes.isdisjoint(("failed", "error"))
+
     def is_measured(self, path: str) -> bool:
         file = self.run.files.get(path)
         return bool(file and file.measured and file.role == "test")

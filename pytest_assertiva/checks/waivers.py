@@ -12,6 +12,7 @@ from pytest_assertiva.wording import say
 class Waivers:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
+        self._mentioning: dict[str, bool] = {}
         self._marked: dict[str, list[Waiver]] = {}
         for test in suite.run.tests:
             if test.waivers:
@@ -30,9 +31,15 @@ class Waivers:
             (comment.reason for comment in comments if comment.reason and _covers(comment.rules, finding)), None
         )
 
+    def _may_have_comments(self, path: str) -> bool:
+        if path not in self._mentioning:
+            self._mentioning[path] = "assertiva" in "".join(self._suite.store.lines(path)).lower()
+        return self._mentioning[path]
+
     def _comments_at(self, path: str, line: int) -> Iterator[WaiverComment]:
         """Those in the function around a line, or just above it."""
-        facts = self._suite.store.facts(path)
+        # Most files have none, and their facts are costly to read.
+        facts = self._suite.store.facts(path) if self._may_have_comments(path) else None
         if facts and facts.waivers:
             function = facts.function_at(line)
             first, last = (function.line, function.end_line) if function else (line, line)

@@ -38,7 +38,7 @@ _GUARDING: dict[type, Literal["callback", "loop", "retry"]] = {
     ast.IfExp: "retry",
     ast.BoolOp: "retry",
 }
-_FLUENT = re.compile(r"expect|should|assert|that|check|verify")
+_FLUENT = re.compile(r"expect|should|assert|that|check|verify", re.IGNORECASE)
 
 
 class Body:

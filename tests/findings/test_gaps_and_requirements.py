@@ -130,3 +130,17 @@ def test_without_a_run_the_chain_shows_the_earlier_one(bank, report, tmp_path):
     summary = (tmp_path / "summary.md").read_text()
     assert "| `PAY-3` | not all run | `tests/test_bank.py::test_negative` |" in summary
     assert "- **Executed:** nothing" in summary
+
+
+def test_a_gap_can_be_waived_and_leaves_the_baseline_once_closed(project):
+    source = "def half(n):\n    if n % 2:\n        raise ValueError  # assertiva: waive Checked by callers\n    return n // 2"
+    tests = "import pytest, maths\ndef test_half():\n    assert maths.half(4) == 2\n"
+    [gap] = project.write({"maths.py": source, "test_maths.py": tests}).run("--assertiva").report["findings"]
+    assert gap["waived"] == "Checked by callers"
+
+    baseline = project.root / "assertiva-baseline.json"
+    project.write({"maths.py": source.replace("assertiva: waive", "")}).run("--assertiva-write-baseline")
+    assert "untaken-error-path" in baseline.read_text()
+    tests += "def test_odd():\n    pytest.raises(ValueError, maths.half, 3)\n"
+    project.write({"test_maths.py": tests}).run("--assertiva-write-baseline")
+    assert json.loads(baseline.read_text())["findings"] == []
