@@ -34,6 +34,7 @@ def describe_action(job: Job, step: Step) -> None:
     """Gives the step a script where the action stands for one, and a command otherwise."""
     name, inputs = step.action.partition("@")[0].lower(), step.inputs
     job.has_source |= "checkout" in name or "download" in name
+    job.waits_elsewhere |= "download" in name and bool(inputs.keys() & {"run-id", "run_id", "workflow"})
     job.judges_reports |= any(judge in name for judge in _JUDGES) and inputs.get("fail-on-error") != "false"
     for runtime in ("python", "node"):
         for version in inputs.get(f"{runtime}-version", "").split():

@@ -89,7 +89,7 @@ class Inventory:
 
 def _judged(command: Command, job: Job) -> Command:
     leak = command.leak
-    if job.judges_reports and leak and leak.status == "advisory" and leak.is_mask and leak is not job.leak:
+    if job.judges_reports and leak and leak.status == "advisory" and leak.is_mask and not leak.of_job:
         reason = say("Its status is dropped, but another step may fail on its report.")
         return replace(command, leak=Leak("unknown", reason, leak.place)) if command.kind == "tests" else command
     return command

@@ -18,8 +18,8 @@ def masked_statuses(inventory: Inventory) -> Iterator[Verdict]:
     gates = [gate for gate in inventory.in_ci if gate.command.kind in _GATES]
     gates = [gate for gate in gates if not (gate.job in rewriting and gate.command.site.place.path == CONFIG)]
     binding = [gate for gate in gates if gate.command.status != "advisory"]
-    anywhere = {key for gate in binding for key in _identities(gate)}
-    on_changes = {key for gate in binding if gate.job.triggers for key in _identities(gate)}
+    in_job = {(gate.job, key) for gate in binding for key in _identities(gate)}
+    on_changes = {(gate.command.words, gate.command.site.folder) for gate in binding if gate.job.triggers}
     has_tests = inventory.blind_spots or any(gate.command.kind == "tests" for gate in binding)
     by_mask: dict[Place, list[Gate]] = {}
     for gate in gates:
@@ -28,7 +28,9 @@ def masked_statuses(inventory: Inventory) -> Iterator[Verdict]:
             continue
         # A job that is started by hand hides nothing, unless the only tests are there.
         is_mask = leak.is_mask or (gate.command.kind == "tests" and not has_tests)
-        if is_mask and (on_changes if gate.job.triggers else anywhere).isdisjoint(_identities(gate)):
+        # A whole job that may fail, beside one that runs the same command and may not, is an experiment.
+        is_experiment = leak.of_job and (gate.command.words, gate.command.site.folder) in on_changes
+        if is_mask and not is_experiment and not any((gate.job, key) in in_job for key in _identities(gate)):
             by_mask.setdefault(leak.place, []).append(gate)
     for place, masked in by_mask.items():
         gate = min(masked, key=lambda gate: (gate.command.guessed, _GATES.index(gate.command.kind)))
@@ -47,12 +49,9 @@ def _explains_a_failure(condition: str) -> bool:
 
 
 def _identities(gate: Gate) -> list[object]:
-    """A check is not masked where the same one binds: in another leg, on a retry, or in a stricter run beside it."""
+    """A check is not masked where its job also has it bind: in another combination, a retry or a stricter run."""
     command = gate.command
-    same_tool = (gate.job, command.tool, command.kind)
+    keys: list[object] = [(command.words, command.site.folder), (command.site.place, command.tool, gate.step.number)]
     is_rerun = not {"--lf", "--last-failed", "--onlyFailures"}.isdisjoint(command.arguments)
-    keys: list[object] = [
-        (command.words, command.site.folder),
-        (gate.job, command.site.place, command.tool, gate.step.number),
-    ]
-    return [*keys, same_tool] if command.kind != "tests" or is_rerun or command.status == "advisory" else keys
+    is_part_of_a_suite = command.kind == "tests" and command.status != "advisory" and not is_rerun
+    return keys if is_part_of_a_suite else [*keys, (command.tool, command.kind)]

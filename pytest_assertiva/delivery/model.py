@@ -57,6 +57,7 @@ class Leak:
     place: Place
     is_mask: bool = True
     """False where nothing is hidden: a formatter that only rewrites, or a job that is started by hand."""
+    of_job: bool = False
 
 
 def graver(first: Leak | None, second: Leak | None) -> Leak | None:
@@ -183,7 +184,7 @@ class Job:
         """Each with the leaks of its step and of this job."""
         for step in self.steps:
             for command in step.commands:
-                yield step, command.leaking(step.leak).leaking(self.leak)
+                yield step, command.leaking(step.leak).leaking(self.leak and replace(self.leak, of_job=True))
 
     def uses(self, runtime: str, version: str) -> None:
         self.runtimes.setdefault(runtime, set()).add(version)

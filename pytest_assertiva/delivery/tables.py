@@ -55,6 +55,13 @@ def _strongest(gates: Sequence[Gate]) -> Gate:
     return min(gates, key=lambda gate: ("blocking", "unknown", "advisory").index(gate.command.status))
 
 
+def _overall(gates: Sequence[Gate], kind: Kind) -> Cell:
+    statuses = {_strongest(same).command.status for same in _grouped(gates, lambda gate: gate.command.tool)}
+    if {"blocking", "advisory"} <= statuses:
+        return Cell(text=say("partly blocking"), tone="warn")
+    return _status(_strongest(gates).command.status, kind)
+
+
 def _grouped(gates: Sequence[Gate], key: Callable[[Gate], object]) -> list[list[Gate]]:
     groups: dict[object, list[Gate]] = {}
     for gate in gates:
@@ -153,9 +160,7 @@ def _gates_by_place(gates: list[Gate]) -> Table:
     rows: list[Row] = []
     for kind, (name, _) in _kinds().items():
         if of_kind := [gate for gate in known if gate.command.kind == kind]:
-            found = {
-                column(group[0]): _status(_strongest(group).command.status, kind) for group in _grouped(of_kind, column)
-            }
+            found = {column(group[0]): _overall(group, kind) for group in _grouped(of_kind, column)}
             tools = list(dict.fromkeys(gate.command.tool for gate in of_kind))
             rows.append([name, some(tools), *(found.get(place, "") for place in places)])
     return Table(columns=[say("Gate"), say("Tools"), *places], rows=rows)
@@ -189,7 +194,9 @@ def _steps(gates: list[Gate]) -> Table:
                 " ".join(filter(None, notes)),
             ]
         )
-    return Table(columns=["ID", say("Gate"), say("Command"), say("Place"), say("Status"), say("Evidence")], rows=rows)
+    return Table(
+        columns=["ID", say("Gate"), say("Command"), say("Place"), say("Status"), say("What a pass shows")], rows=rows
+    )
 
 
 def _jobs(inventory: Inventory) -> Table:

@@ -16,6 +16,7 @@ from pytest_assertiva.delivery.repository import Repository, is_under, join
 from pytest_assertiva.delivery.verdicts import some
 from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.evidence.run import Attempt, Test
+from pytest_assertiva.formats.imported import FAILED
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
@@ -207,7 +208,9 @@ class _Trial:
         self.artifact.list_files(say("Tests that do not pass against the wheel"), list(lost))
         self.artifact.show(self._told(failures))
         # The files that were left out are the cause if putting them in is the cure.
-        if self.omitted and len(self._not_passing(list(lost), list(lost), with_omitted=True)) < len(lost):
+        # A first run without them keeps a flaky test from looking cured.
+        steady = [*self._not_passing(list(lost), list(lost), with_omitted=False)] if self.omitted else []
+        if steady and len(self._not_passing(steady, steady, with_omitted=True)) < len(steady):
             named = [path for path in self.omitted if re.search(rf"\b{re.escape(Path(path).stem)}\b", failures)]
             self._lacks(named or self.omitted, effect)
         elif not any(self._explain(line, effect) for line in dict.fromkeys(failures.splitlines()) if "No " in line):
@@ -240,13 +243,18 @@ class _Trial:
         finally:
             self.lab.pythons = pythons
         ran = {test.id: test for test in execution.run.tests}
+        # An id can hold the time or an address, and then only its function is the same in both runs.
+        ran |= {test.name: test for test in sorted(execution.run.tests, key=lambda test: test.outcome in FAILED)}
         if execution.timed_out:
             raise Unanswered(" ".join(execution.run.incomplete))
         stopped = Test(id="", attempts=[Attempt(outcome="error", failure=execution.output[-5000:])])
         return {
             name: test
             for name in expected
-            if (test := ran.get(name) or ran.get(name.partition("::")[0]) or stopped).outcome != "passed"
+            if (
+                test := ran.get(name) or ran.get(Test(id=name).name) or ran.get(name.partition("::")[0]) or stopped
+            ).outcome
+            != "passed"
         }
 
     def _told(self, text: str) -> str:

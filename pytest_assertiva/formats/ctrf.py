@@ -6,11 +6,17 @@ from typing import Any
 
 from pytest_assertiva.evidence.report import Finding, Report
 from pytest_assertiva.evidence.run import Attempt, Outcome, Test
-from pytest_assertiva.formats.documents import Document
+from pytest_assertiva.formats.documents import Document, Malformed
 from pytest_assertiva.formats.imported import Imported, hookimpl, make_test
 from pytest_assertiva.wording import say
 
-_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed", "skipped": "skipped"}
+_OUTCOMES: dict[str, Outcome] = {
+    "passed": "passed",
+    "failed": "failed",
+    "skipped": "skipped",
+    "pending": "not-run",
+    "other": "not-run",
+}
 _STATUSES: dict[Outcome, str] = {
     "passed": "passed",
     "xpassed": "passed",
@@ -49,8 +55,10 @@ def _test(entry: dict[str, Any]) -> Test:
 
 
 def _attempt(entry: dict[str, Any]) -> Attempt:
+    if (status := entry["status"].strip().lower()) not in _OUTCOMES:
+        raise Malformed(f"has a test with the status {status!r}, which CTRF does not have")
     return Attempt(
-        outcome=_OUTCOMES.get(entry["status"].lower(), "not-run"),
+        outcome=_OUTCOMES[status],
         duration=float(entry.get("duration") or 0) / 1000,
         failure="\n".join(filter(None, (entry.get("message"), entry.get("trace")))) or None,
     )

@@ -209,6 +209,13 @@ def test_a_masked_half_of_the_suite_is_found_beside_a_binding_half(project):
     assert reviewed.places("masked-status") == [f"{CI}:9"]
 
 
+@pytest.mark.parametrize(
+    ("other", "count"), [("continue-on-error: true, steps: [run: pytest]", 0), ("steps: [run: pytest || true]", 1)]
+)
+def test_only_a_whole_job_can_be_an_experiment_beside_a_binding_one(project, other, count):
+    assert len(Reviewed(project, SUITE | {CI: workflow("pytest") + f"  other: {{{other}}}"}).review.findings) == count
+
+
 def test_a_comment_waives_a_finding(project):
     script = "# assertiva: waive[masked-status] The nightly build breaks weekly.\npytest || true"
     [finding] = Reviewed(project, SUITE | {CI: workflow(script)}).review.findings
