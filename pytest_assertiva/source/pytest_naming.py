@@ -45,7 +45,9 @@ class Namings:
 
 
 def _words(value: object) -> tuple[str, ...]:
-    return tuple(" ".join(map(str, value)).split() if isinstance(value, list) else str(value).split())
+    if isinstance(value, list):
+        value = " ".join(f"{word}" for word in value)
+    return tuple(str(value).split())
 
 
 def _table_in(folder: Path) -> dict[str, Any] | None:

@@ -133,10 +133,10 @@ def test_without_a_run_the_chain_shows_the_earlier_one(bank, report, tmp_path):
 
 
 def test_a_gap_can_be_waived_and_leaves_the_baseline_once_closed(project):
-    source = "def half(n):\n    if n % 2:\n        raise ValueError  # assertiva: waive Checked by callers\n    return n // 2"
+    source = "def half(n):\n    if n % 2:\n        raise ValueError  # assertiva: waive Rare\n    return n // 2"
     tests = "import pytest, maths\ndef test_half():\n    assert maths.half(4) == 2\n"
     [gap] = project.write({"maths.py": source, "test_maths.py": tests}).run("--assertiva").report["findings"]
-    assert gap["waived"] == "Checked by callers"
+    assert gap["waived"] == "Rare"
 
     baseline = project.root / "assertiva-baseline.json"
     project.write({"maths.py": source.replace("assertiva: waive", "")}).run("--assertiva-write-baseline")
