@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 # In the order in which pytest looks, each with the ways to its table.
-_SETTINGS = {
+_SETTINGS: dict[str, list[tuple[str, ...]]] = {
     "pytest.toml": [("pytest",)],
     ".pytest.toml": [("pytest",)],
     "pytest.ini": [("pytest",)],
