@@ -42,7 +42,7 @@ def review(audit: Audit) -> None:
     found = review_delivery(audit.root, audit.files, tests)
     audit.report.sections += found.sections
     _add(audit, found.findings)
-    if found.inventory and found.inventory.problems and "gap" in audit.settings.fail_on:
+    if not found.is_whole and {"gap", "note"} & set(audit.settings.fail_on):
         audit.leave_open(say("The gate cannot pass, because a CI file could not be read."))
 
 

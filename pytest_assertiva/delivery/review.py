@@ -25,6 +25,8 @@ class Review:
     unselected: list[Test] = field(default_factory=list)
     inventory: Inventory | None = None
     """None if there is no CI file, or if the shell parser is not installed."""
+    is_whole: bool = True
+    """False if a file could not be parsed."""
 
 
 def review_delivery(root: Path, files: Sequence[str], tests: Sequence[Test]) -> Review:
@@ -38,7 +40,7 @@ def review_delivery(root: Path, files: Sequence[str], tests: Sequence[Test]) -> 
     try:
         return _reviewed(take_inventory(repository), tests)
     except MissingParser as missing:
-        return Review(sections=[Section(title=title, summary=str(missing), tone="unknown")])
+        return Review(sections=[Section(title=title, summary=str(missing), tone="unknown")], is_whole=False)
 
 
 def _reviewed(inventory: Inventory, tests: Sequence[Test]) -> Review:
@@ -65,6 +67,7 @@ def _reviewed(inventory: Inventory, tests: Sequence[Test]) -> Review:
                     )
         except Unreadable as error:
             inventory.problems[error.place] = str(error)
+    review.is_whole = not inventory.problems
     gaps = sum(finding.waived is None for finding in review.findings)
     review.sections = tables.sections_of(inventory, gaps, review.open, review.unselected)
     return review

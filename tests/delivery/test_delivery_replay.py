@@ -9,7 +9,9 @@ from delivery_projects import CI, Reviewed, workflow
 from pytest_assertiva.delivery.replay import authorize
 from pytest_assertiva.errors import Refusal
 
-TESTS = {"test_it.py": "def test_it():\n    open('left-behind', 'w').close()\n    assert 1 + 1 == 2\n"}
+TESTS = {
+    "test_it.py": "def test_it():\n    open('left-behind', 'w').close()\n    assert open('left-behind').read() == ''\n"
+}
 
 
 def steps_of(done):
@@ -80,6 +82,23 @@ def test_only_known_checks_need_no_consent(project, script):
         authorize(inventory, "ci/test/1", [script[:-1]])
     assert authorize(inventory, "ci/test/1", [script]).by_consent
     assert not authorize(inventory, "ci/test/2", []).by_consent
+
+
+def test_without_the_shell_parser_the_gate_does_not_pass(project, tmp_path):
+    (tmp_path / "tree_sitter_bash.py").write_text("raise ImportError")
+    project.write(TESTS | {CI: workflow("pytest")})
+    assert project.assertiva("audit", "--fail-on=gap,inferred").returncode == 0
+    done = project.assertiva("audit", "--json", "--fail-on=gap,inferred", env={"PYTHONPATH": str(tmp_path)})
+    assert done.returncode == 1
+    assert "pytest-assertiva[languages]" in steps_of(done)["Gates and where they run"]["summary"]
+
+
+def test_go_packages_that_ci_leaves_out(project):
+    project.write(
+        {"go.mod": "module shop", "a/a_test.go": "", "b/c/c_test.go": "", CI: workflow("go test -race ./a/...")}
+    )
+    [finding] = json.loads(project.assertiva("audit", "--json").stdout)["findings"]
+    assert finding["message"] == "Tests that no CI job selects: 1, namely `b/c/c_test.go`."
 
 
 def test_a_mistyped_id_gets_the_nearest(project):
