@@ -5,22 +5,11 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from pytest_assertiva.evidence.report import Finding
+from pytest_assertiva.source.environment_keys import documented_keys, keys_read
 from pytest_assertiva.verify.change import SNAPSHOT
 from pytest_assertiva.verify.examination import Examination
 from pytest_assertiva.verify.new_tests import NOT_THE_PRODUCT
 from pytest_assertiva.wording import say
-
-_EXAMPLES = (".env.example", ".env.sample", ".env.template")
-_KEY = r"([A-Z][A-Z0-9_]*)"
-_READS_KEY = re.compile(
-    rf"""\b(?:environ(?:\.get|\.pop)?|[gG]etenv|LookupEnv|env::var|env\.get|ENV(?:\.fetch)?|_ENV|process\.env)
-    \s*[(\[]\s*["']{_KEY}["'](?!\]\s*=[^=]) | \b(?:process|import\.meta)\.env\.{_KEY}\b(?!\s*=[^=])""",
-    re.VERBOSE,
-)
-_OF_THE_SYSTEM = re.compile(
-    r"(?:PATH|HOME|USER(?:NAME|PROFILE)?|LANG|LC_\w+|TERM|SHELL|PWD|TE?MP(?:DIR)?|TZ|CI|NO_COLOR|COLUMNS|EDITOR|PAGER"
-    r"|(?:LOCAL)?APPDATA|XDG_\w+|NODE_ENV|VIRTUAL_ENV|PYTHON\w+|GITHUB_\w+|HOSTNAME)$"
-)
 
 
 def doubts(found: Examination) -> Iterator[Finding]:
@@ -89,21 +78,12 @@ def _lone_snapshots(found: Examination) -> Iterator[Finding]:
 
 def _undeclared_keys(found: Examination) -> Iterator[Finding]:
     for file in found.code.files:
-        folders = PurePosixPath(file.path).parents
-        examples = [path for folder in folders for name in _EXAMPLES if (path := found.root / folder / name).is_file()]
-        # An example that is a link may lead to the real thing.
-        examples = [example for example in examples if example.resolve().name in _EXAMPLES]
-        if not examples:
-            continue
-        text = "\n".join(example.read_text(encoding="utf-8-sig", errors="replace") for example in examples)
-        known = set(re.findall(r"^[\s#]*(?:export\s+)?(\w+)\s*(?:[=:]|$)", text, re.MULTILINE))
-        known |= {read[1] or read[2] for read in _READS_KEY.finditer(file.before.text)}
-        for read in _READS_KEY.finditer(file.after.text):
-            key, line = read[1] or read[2], file.after.text.count("\n", 0, read.start()) + 1
+        example, known = documented_keys(found.root, file.path)
+        known |= {key for key, _ in keys_read(file.before.text)}
+        for key, line in keys_read(file.after.text) if example else ():
             is_code = key in file.after.words or f'"{key}' in file.after.words
-            if is_code and key not in known and not _OF_THE_SYSTEM.match(key):
+            if is_code and key not in known:
                 known.add(key)
-                example = examples[0].relative_to(found.root).as_posix()
                 yield Finding(
                     rule="undeclared-env-key",
                     level="gap",
