@@ -123,8 +123,13 @@ class Cells:
         def versions(age: Age) -> dict[str, Version]:
             return {file.path: version for file in files if (version := file.old if age == "old" else file.new)}
 
-        elsewhere = imports_by_name(version.data for version in versions("new").values()) if tests == "old" else {}
-        return {path: with_lenient_imports(path, version.data, elsewhere) for path, version in versions(tests).items()}
+        # An old test may import a name that has moved, and the new tests know where to.
+        new = {path: version.data for path, version in versions("new").items()} if tests == "old" else {}
+        anywhere = imports_by_name(new.values())
+        return {
+            path: with_lenient_imports(path, version.data, anywhere | imports_by_name([new.get(path, b"")]))
+            for path, version in versions(tests).items()
+        }
 
     def _execute(self, only: Sequence[str] | None, tests: Age, code: Age) -> Execution:
         self._is_used = True

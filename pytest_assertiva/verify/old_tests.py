@@ -273,7 +273,9 @@ class Inquest:
     def _feature_is_gone(self, casualty: Casualty, reds: list[Red]) -> bool:
         """The function is still there, but not the option, branch or handler that the test was about."""
         ran = _reach(casualty.test)
-        paths = {path for path, _ in ran} & self._code.edits.keys() or self._code.edits.keys()
+        paths = {
+            path for path, _ in ran | _reach(casualty.failure)
+        } & self._code.edits.keys() or self._code.edits.keys()
         gone, come = ([s for path in paths for s in self._code.edits[path][n] if not s.is_import] for n in (0, 1))
         if not come and not reds:
             return not all(s.tokens[0] in ("if", "}") or _RAISING.match(s.tokens[0]) for s in gone)
