@@ -39,6 +39,7 @@ class Bench:
         self._servers: dict[str, ForkServer] = {}
         self._has_started_servers = self._writes_unseen = False
         self._processes: list[subprocess.Popen[bytes]] = []
+        self._called_at_import: set[tuple[object, ...]] = set()
         self._next_look = 0.0
         self._looked_after: set[int] = set()
         self._notes: list[str] = []
@@ -66,7 +67,7 @@ class Bench:
     def _run_from(self, start: Start, server: ForkServer | None, trial: Trial) -> Outcome | None:
         self._copy.hold(line_teller.addressed(trial.edits, self._folder) if trial.tells_lines else trial.edits)
         self._progress.clear()
-        request = self._request(trial, start)
+        request = self._request(trial)
         with contextlib.ExitStack() as stack:
             if server:
                 child: Child = server.fork(request)
@@ -91,10 +92,10 @@ class Bench:
             return self._run_from("fresh", None, trial)
         return None if "unswappable" in told else outcome
 
-    def _request(self, trial: Trial, start: Start) -> dict[str, Any]:
+    def _request(self, trial: Trial) -> dict[str, Any]:
         return {
             "tests": trial.tests,
-            "swaps": trial.swaps if start == "warm" else [],
+            "swaps": trial.swaps,
             "excused": trial.excused,
             "witness": trial.witness,
             "keep_going": trial.keep_going,
@@ -124,14 +125,16 @@ class Bench:
             self._start_servers()
         # A run of the whole suite is the last word, so it keeps the project's own order of imports.
         if start == "cold" and trial.tests is not None and "primed" in self._servers:
-            return self._servers["primed"]
+            functions = [(swap["path"], *function) for swap in trial.swaps for function in swap["chain"]]
+            is_late = trial.start == "cold" and bool(functions) and self._called_at_import.isdisjoint(functions)
+            return self._servers["imported" if is_late and "imported" in self._servers else "primed"]
         return self._servers.get(start)
 
     def _start_servers(self) -> None:
         self._has_started_servers = True
         self._copy.hold({})
         self._progress.clear()
-        servers = {point: ForkServer() for point in ("cold", "warm", "primed")}
+        servers = {point: ForkServer() for point in ("cold", "warm", "primed", "imported")}
         request = {"channels": {point: server.far_ends for point, server in servers.items()}}
         far_ends = tuple(end for server in servers.values() for end in server.far_ends)
         self._processes.append(self._spawn(request, Trial("cold"), subprocess.DEVNULL, far_ends))
@@ -140,7 +143,7 @@ class Bench:
 
         def greet(point: str, **request: object) -> str | None:
             if point != "cold":
-                servers["cold"].fork({"serve": point, **request})
+                servers["primed" if point == "imported" else "cold"].fork({"serve": point, **request})
             if not (hazard := servers[point].greet(self._limits.for_start_up)):
                 self._servers[point] = servers[point]
             return hazard
@@ -150,8 +153,11 @@ class Bench:
         elif hazard := greet("warm"):
             self._notes.append(say("Each mutant collects anew, because in collection {hazard}.", hazard=hazard))
         told = self._progress.read()[1]
-        if "needs" in told:
-            greet("primed", needs=told["needs"][0])
+        if "needs" in told and not greet("primed", needs=told["needs"][0]) and "before_collection" in told:
+            called = None if greet("imported") else self._progress.read()[1]["called"][0]
+            self._called_at_import = set(map(tuple, called or ()))
+            if called is None:
+                self._servers.pop("imported", None)
         for point in servers.keys() - self._servers.keys():
             servers[point].close()
         self._refuse_strays(told)

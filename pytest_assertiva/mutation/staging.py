@@ -11,9 +11,11 @@ from pytest_assertiva.mutation.trials import Trial
 def stage(candidates: Sequence[Candidate], is_cold: bool) -> Trial:
     by_file: dict[str, list[Candidate]] = defaultdict(list)
     by_function: dict[object, list[Candidate]] = defaultdict(list)
+    # Warm, a statement outside functions is in a file that tests import, and so is read from disk.
+    is_all_in_functions = all(candidate.place.functions for candidate in candidates)
     for candidate in candidates:
         by_file[candidate.mutant.path].append(candidate)
-        if candidate.place.functions and not is_cold:
+        if candidate.place.functions and (is_all_in_functions or not is_cold):
             by_function[candidate.place.unit].append(candidate)
     edits = {}
     for path, together in by_file.items():

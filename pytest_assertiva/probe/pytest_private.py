@@ -71,21 +71,22 @@ class OwnTraceback:
 _RUNNING_TESTS = ("_pytest.", "pluggy.", "pytest_assertiva.probe.")
 
 
-def _has_fixture(holder: object) -> bool:
-    return any(map(fixtures.getfixturemarker, vars(holder).values()))
+def _fixtures_in(holder: object) -> dict[str, object]:
+    return {name: value for name, value in vars(holder).items() if fixtures.getfixturemarker(value)}
 
 
-def skip_fixtureless_plugins(plugins: pytest.PytestPluginManager) -> None:
-    """pytest inspects every attribute of every plugin for fixtures, which is most of a session's start."""
-    modules = (plugin for plugin in plugins.get_plugins() if isinstance(plugin, ModuleType))
-    own = (module for module in modules if module.__name__.startswith("_pytest."))
-    barren = {id(module) for module in own if not _has_fixture(module)}
+def shorten_fixture_search(plugins: pytest.PytestPluginManager) -> None:
+    """pytest inspects every attribute of its own plugins for fixtures, which is most of a session's start."""
+    stand_ins: dict[int, ModuleType] = {}
+    for module in plugins.get_plugins():
+        if isinstance(module, ModuleType) and module.__name__.startswith("_pytest."):
+            stand_ins[id(module)] = ModuleType(module.__name__)
+            vars(stand_ins[id(module)]).update(_fixtures_in(module))
     registered = fixtures.FixtureManager.pytest_plugin_registered
 
     @functools.wraps(registered)
     def search(manager: fixtures.FixtureManager, plugin: object, *more: Any) -> None:
-        is_own_object = type(plugin).__module__.startswith("_pytest.")
-        if _has_fixture(type(plugin)) if is_own_object else id(plugin) not in barren:
-            registered(manager, plugin, *more)
+        if not type(plugin).__module__.startswith("_pytest.") or _fixtures_in(type(plugin)):
+            registered(manager, stand_ins.get(id(plugin), plugin), *more)
 
     fixtures.FixtureManager.pytest_plugin_registered = search  # type: ignore[method-assign, assignment]

@@ -33,8 +33,10 @@ class Survey:
 
 def new_patterns() -> list[tuple[str, int]]:
     """Those compiled since the last fork."""
-    patterns = [found for found in gc.get_objects() if type(found) is re.Pattern and type(found.pattern) is str]
-    return [(found.pattern, found.flags & ~re.UNICODE) for found in patterns[-_MOST_PATTERNS:]]
+    new = {id(found) for found in gc.get_objects() if type(found) is re.Pattern}
+    # Only the cache knows the flags as they were given, and they are part of its key.
+    cached = vars(re).get("_cache", {}).items()
+    return [key[1:] for key, pattern in cached if id(pattern) in new and key[0] is str][-_MOST_PATTERNS:]
 
 
 def compile_ahead(patterns: list[tuple[str, int]]) -> None:

@@ -1,7 +1,8 @@
 """The pytest plugin that runs trials in a copy of the project. `-p` loads it before any of the project's code.
 
-A trial goes on from one of three points: the start of a fresh process, the moment before a mutated file is first
-read (cold), or the end of collection (warm).
+A trial goes on from one of three main points: the start of a fresh process, the moment before a mutated file is first
+read (cold), or the end of collection (warm). A cold trial of a few tests has two later points: with the libraries
+that it needs loaded (primed), and at the start of collection (imported).
 """
 
 import atexit
@@ -26,7 +27,7 @@ from pytest_assertiva.probe.trial.narrowing import OnlyTheseTests, silence_termi
 from pytest_assertiva.probe.trial.priming import Survey, new_patterns, prime
 from pytest_assertiva.probe.trial.progress import COLLECTING, UNKNOWN_TEST, Progress
 from pytest_assertiva.probe.trial.server import Server
-from pytest_assertiva.probe.trial.swap import LoadedFunctions
+from pytest_assertiva.probe.trial.swap import CalledFunctions, LoadedFunctions
 from pytest_assertiva.probe.trial.watchdog import Watchdog, limit_memory
 from pytest_assertiva.probe.trial.witness import Witness
 from pytest_assertiva.probe.unpatched import real_os
@@ -51,6 +52,7 @@ class Stand:
         self._session: pytest.Session | None = None
         self._collecting: pytest.Config | None = None
         self._survey: Survey | None = None
+        self._calls: CalledFunctions | None = None
         self._has_failed = False
         self._checked_in: str | None = None
         self._pytest = pytest.MonkeyPatch()
@@ -82,10 +84,14 @@ class Stand:
         self._is_waiting_to_pause = False
         self._pytest.undo()
         self._survey = Survey()
+        if not self._session and not self._collecting:
+            self._progress.tell("before_collection")
         self._serve("cold", "pytest itself imports a mutated file" if self._is_too_late else None)
         if self._request.get("serve") == "primed":
-            pytest_private.skip_fixtureless_plugins(self._plugins)
+            pytest_private.shorten_fixture_search(self._plugins)
             self._serve("primed", prime(self._root, **self._request["needs"]))
+        if self._request.get("serve") == "imported":
+            self._calls = CalledFunctions(self._targets)
         self._narrow()
 
     def _serve(self, point: str, hazard: str | None = None) -> None:
@@ -116,8 +122,16 @@ class Stand:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
         self._collecting = session.config
+        if self._calls:
+            self._pause_imported(self._calls.stop())
         self._narrow()
         return (yield)
+
+    def _pause_imported(self, called: list[tuple[str, str, int]] | None) -> None:
+        functions = LoadedFunctions(self._targets, os.path.realpath)
+        self._progress.tell("called", called)
+        self._serve("imported")
+        self._swap(functions)
 
     def _narrow(self) -> None:
         if self._collecting and self._request.get("tests") is not None:
@@ -164,6 +178,9 @@ class Stand:
         for item in items:
             item.location  # noqa: B018 - pytest keeps it, so no trial works it out again.
         self._serve("warm")
+        self._swap(functions)
+
+    def _swap(self, functions: LoadedFunctions) -> None:
         self._guard.active = False
         swapped = all(functions.swap(**swap) for swap in self._request["swaps"])
         self._guard.active = True

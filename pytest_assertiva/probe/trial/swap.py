@@ -2,8 +2,10 @@
 
 import ast
 import gc
+import os
+import sys
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 _KINDS_OF_FUNCTION = 0x20 | 0x80 | 0x200  # Generator, coroutine and asynchronous generator.
@@ -38,6 +40,26 @@ class LoadedFunctions:
                     return False
                 function.__code__ = _filed_under(old.co_filename, code)
         return True
+
+
+class CalledFunctions:
+    """Notes which functions of the mutated files run. Their mutants cannot be swapped in afterwards."""
+
+    def __init__(self, paths: Mapping[str, str]) -> None:
+        self._paths = paths
+        self._codes: set[tuple[str, str, int]] = set()
+        sys.settrace(self._note)
+
+    def _note(self, frame: FrameType, event: str, value: object) -> None:
+        code = frame.f_code
+        self._codes.add((code.co_filename, code.co_name, code.co_firstlineno))
+
+    def stop(self) -> list[tuple[str, str, int]] | None:
+        """None if something else has taken over the tracing."""
+        is_whole = sys.gettrace() == self._note
+        sys.settrace(None)
+        paths = {file: self._paths.get(os.path.realpath(file)) for file in {file for file, _, _ in self._codes}}
+        return [(path, name, line) for file, name, line in self._codes if (path := paths[file])] if is_whole else None
 
 
 def _codes(excerpt: str | ast.Module, path: str, flags: int) -> dict[tuple[str, int], CodeType]:
