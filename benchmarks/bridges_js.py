@@ -134,6 +134,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=RELEASES, default=[*RELEASES])
     parser.add_argument("--git", action="append", default=[], metavar="NAME=REPOSITORY", help="clone from elsewhere")
     options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     elsewhere = dict(pair.split("=", 1) for pair in options.git)
     agree = True
     for name in options.only:
