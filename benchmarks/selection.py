@@ -14,6 +14,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
 
@@ -63,7 +64,7 @@ class Trial:
         commit(project.root)
         for file in self._stores():
             file.unlink()
-        self.total = len(witnessed(project, "--assertiva", "-p", "no:pytest-testmon")[0]["chosen"])
+        self.tests = set(witnessed(project, "--assertiva", "-p", "no:pytest-testmon")[0]["chosen"])
         recorded = with_peer and witnessed(project, *_TOOLS["testmon"])[0]
         self.tools = ["assertiva", "testmon"] if recorded and recorded["status"] == 0 else ["assertiva"]
         self._recordings = {file: file.read_bytes() for file in self._stores()}
@@ -92,12 +93,16 @@ class Trial:
         for file, content in self._recordings.items():
             file.write_bytes(content)
         seen, run = witnessed(self.project, *_TOOLS[tool], *(() if self.is_timed else ["--collect-only"]))
-        if missed := failed - set(seen["chosen"] if seen else ()):
+        if missed := self._steady(failed) - self._steady(seen["chosen"] if seen else ()):
             print(
                 f"{tool} missed {len(missed)} of {len(failed)}: {edit.path}:{edit.line}, {edit.kind}", file=sys.stderr
             )
-        share = len(seen["chosen"]) / self.total if seen else 0
+        share = len(seen["chosen"]) / len(self.tests) if seen else 0
         self.tally.update({(tool, "missed"): bool(missed), (tool, "share"): share, (tool, "seconds"): run.wall})
+
+    def _steady(self, tests: Iterable[str]) -> set[str]:
+        """Some parameters hold the time of day, and so differ from run to run."""
+        return {test if test in self.tests else test.partition("[")[0] for test in tests}
 
     def row(self) -> list[str]:
         tally, edits = self.tally, self.tally["all", "edits"]

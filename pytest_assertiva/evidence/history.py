@@ -223,7 +223,10 @@ def _note_failing(store: sqlite3.Connection, run: Run) -> None:
         ended = {run.id_prefix + test.id for test in run.tests if test.outcome != "not-run"} | set(
             run.collection.whole_files
         )
-        store.executemany("DELETE FROM failing WHERE test = ?", ((test,) for test in earlier & ended))
+        known = {run.id_prefix + test for test in (*(test.id for test in run.tests), *run.collection.deselected)}
+        files = {test.partition("::")[0] for test in known}.intersection(run.collection.whole_files)
+        gone = {test for test in earlier - known if test.partition("::")[0] in files}
+        store.executemany("DELETE FROM failing WHERE test = ?", ((test,) for test in earlier & ended | gone))
     failed = ((run.id_prefix + test.id,) for test in run.tests if test.outcome in RED)
     store.executemany("REPLACE INTO failing VALUES (?)", failed)
 

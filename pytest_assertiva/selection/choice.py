@@ -257,8 +257,8 @@ class _Consultation:
                     }
                 elif not is_read and path not in self._static.declared and not kinds.is_settings(path):
                     affected.add_unread(path, came_or_went, kinds.is_prose(path))
-        if cause := self._static.cause_for_children():
-            affected.add_children(cause)
+        if used := self._static.cause_for_children():
+            affected.add_children(used)
 
     def _state(self, path: str, recording: Recording) -> str:
         return self._library.today(path)[0] if path in recording.outside_tests else state_of(self._selection.root, path)

@@ -27,6 +27,7 @@ _OF_THE_PROCESS = frozenset({
     "set_event_loop_policy", "set_option", "seterr", "set_printoptions", "set_int_max_str_digits", "load_dotenv",
     "reload", "stopall",
 })  # fmt: skip
+_CLASS_NAME = re.compile(r"(?:^|\.)_?[A-Z]\w*[a-z]\w*$")
 _FETCHES = re.compile(r"_?(?:get|current|instance|shared|default_|globals)")
 _PROCESS_PATHS = ("os.environ", "sys.path", "sys.modules", "sys.meta_path", "sys.argv", "sys.stdout")
 _PROCESS_CALLS = ("random.seed", "logging.disable", "signal.signal", "patch.start", "patcher.start", "patcher.stop")
@@ -128,6 +129,8 @@ def writes_of(nodes: Iterable[ast.AST], scope: Scope) -> Iterator[str]:
             receiver, _, method = name.rpartition(".")
             if method in _OF_THE_PROCESS or name.endswith(_PROCESS_CALLS):
                 yield "*process"
+            elif _CLASS_NAME.search(receiver) and node.args and dotted(node.args[0]) == scope.receiver:
+                continue  # A method of a base class, as in `Base.add(self, item)`.
             elif receiver and method in _MUTATORS and isinstance(node.func, ast.Attribute) and _is_part(node.func):
                 yield from _written(receiver, scope, whole=False)
             elif name in ("setattr", "delattr", "next") and node.args and not isinstance(node.args[0], ast.Call):
