@@ -32,7 +32,7 @@ def gaps(suite: Suite, coverage: Coverage, findings: Sequence[Finding]) -> Itera
     # What a child process runs is not recorded.
     has_children = any(case.has_child_process for case in suite.cases)
     for file in coverage.files:
-        if loaded := run.files.get(file.path):
+        if (loaded := run.files.get(file.path)) and loaded.role == "source":
             in_tests = ~int(loaded.outside_tests, 16)
             found = (
                 *_untaken_errors(suite, file),
