@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.improve.outcomes import no_longer_passing
 from pytest_assertiva.improve.records import Control
 from pytest_assertiva.settings import suggest
 from pytest_assertiva.workspace.lab import ProjectCopy, Request
@@ -72,5 +73,5 @@ def try_control(
     passed = {test.id for test in clean.tests if test.outcome == "passed"}
     if execution.timed_out or any(test.outcome in RED and test.id in passed for test in execution.run.tests):
         return "caught"
-    ran = {test.id for test in execution.run.tests if test.outcome == "passed"}
-    return "missed" if passed <= ran and not execution.blocked else "invalid"
+    is_whole = not execution.blocked and not no_longer_passing(clean.tests, execution.run.tests)
+    return "missed" if is_whole else "invalid"

@@ -10,6 +10,7 @@ from pytest_assertiva.evidence.mutants import DETECTED, MISSED, Mutant
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.improve.delivering import delivery_checks
 from pytest_assertiva.improve.measuring import time_limit
+from pytest_assertiva.improve.outcomes import no_longer_passing
 from pytest_assertiva.improve.records import Check, Count, Measure, Pillar, Protection, Status, gravest
 from pytest_assertiva.improve.strength import softened_checks
 from pytest_assertiva.verify.cells import file_of
@@ -113,20 +114,16 @@ class Trial:
 
     def _originals(self) -> Check:
         """A test may be retired from a file that was edited. None may be switched off, or broken by other edits."""
-        now = {test.id: test for test in self.after.report.tests}
+        before, now = self.before.report.tests, {test.id for test in self.after.report.tests}
         edited = {file.path for file in self.files}
-        passed = [test for test in self.before.report.tests if test.outcome == "passed"]
-        lost = [
-            t.id
-            for t in passed
-            if (now[t.id].outcome != "passed" if t.id in now else not {t.path, file_of(t)} & edited)
-        ]
+        fallen = no_longer_passing(before, self.after.report.tests)
+        gone = [test.id for test in fallen if test.id not in now and {test.path, file_of(test)} & edited]
+        lost = sorted({test.id for test in fallen}.difference(gone))
         if any(file.side != "test" for file in self.files) and (tests := [f for f in self.files if f.side == "test"]):
             copy = self.audit.lab.copy()
             copy.hold({file.path: file.old.data if file.old else None for file in tests})
-            again = {test.id: test.outcome for test in copy.run(Request(record=False)).run.tests}
-            lost += [test.id for test in passed if again.get(test.id) != "passed" and test.id not in lost]
-        gone = [test.id for test in passed if test.id not in now]
+            again = copy.run(Request(record=False)).run.tests
+            lost = sorted({*lost, *(test.id for test in no_longer_passing(before, again))})
         retired = say("Retired or renamed: {tests}", tests=listed(gone)) if gone else ""
         return _unless(say("The original tests still pass"), lost, retired)
 
@@ -212,10 +209,12 @@ class Trial:
         for seed in range(1, _RERUNS + 1) if passed else ():
             copy.restore()
             limit = time_limit(copy, self.audit.execution)
-            order = passed[::-1] if seed % 2 else passed
-            again = copy.run(Request(tests=order, seed=seed, timeout=limit, record=False)).run
-            steady = {test.id for test in again.tests if test.outcome == "passed" and not test.flaky}
-            unsteady += [test for test in passed if test not in steady and test not in unsteady]
+            names = list(dict.fromkeys(test.name for test in self._touched if test.outcome == "passed"))
+            again = copy.run(
+                Request(tests=names[::-1] if seed % 2 else names, seed=seed, timeout=limit, record=False)
+            ).run
+            wavering = (*no_longer_passing(self._touched, again.tests), *(test for test in again.tests if test.flaky))
+            unsteady = list(dict.fromkeys([*unsteady, *(test.id for test in wavering)]))
         # An old test that needs its place in the suite is not the candidate's fault.
         old = {test.id for test in self.before.report.tests}
         if not passed:

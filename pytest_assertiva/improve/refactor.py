@@ -11,6 +11,7 @@ from pytest_assertiva.evidence.readiness import FunctionReadiness, Readiness, Re
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.evidence.sections import Cell, Headline, NextStep, Paragraph, Section, Table, Tone
 from pytest_assertiva.improve.measuring import green_cases, time_limit
+from pytest_assertiva.improve.outcomes import no_longer_passing
 from pytest_assertiva.improve.pillars import listed
 from pytest_assertiva.selection.stability import Past
 from pytest_assertiva.verify.outline import Outline, Unit
@@ -53,7 +54,8 @@ def rerun(audit: Audit) -> None:
     for seed in (1, 2) if tests else ():
         audit.copy.restore()
         again = audit.copy.run(Request(seed=seed, timeout=time_limit(audit.copy, audit.execution), record=False)).run
-        unsteady |= tests.keys() - {test.id for test in again.tests if test.outcome == "passed" and not test.flaky}
+        fallen = no_longer_passing(audit.report.tests, again.tests)
+        unsteady |= tests.keys() & {test.id for test in (*fallen, *(test for test in again.tests if test.flaky))}
     audit.report.refactor = Refactor(target=audit.options.refactor, readiness="UNKNOWN", unsteady=sorted(unsteady))
 
 

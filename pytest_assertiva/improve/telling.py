@@ -21,6 +21,7 @@ from pytest_assertiva.evidence.sections import (
     Tone,
 )
 from pytest_assertiva.improve.applying import Journal
+from pytest_assertiva.improve.outcomes import no_longer_passing
 from pytest_assertiva.improve.pillars import listed, mutants_of
 from pytest_assertiva.improve.records import Edit, ImproveReport, Measure, Pillar, Qualification, State, Status
 from pytest_assertiva.improve.workspace import Workspace
@@ -109,8 +110,8 @@ def _differences(qualified: Qualification | None, applied: Measure) -> list[str]
     now = {test.id: test.outcome for test in applied.report.tests}
     faults = [name for name, outcome in now.items() if outcome in RED] + [applied.blocked or ""] * bool(applied.blocked)
     if qualified:
-        passed = (test.id for test in qualified.measure.report.tests if test.outcome == "passed")
-        faults += [name for name in passed if now.get(name) not in ("passed", *RED)]
+        fallen = no_longer_passing(qualified.measure.report.tests, applied.report.tests)
+        faults += [test.id for test in fallen if test.id not in faults]
         was, missed = (
             mutants_of(qualified.measure),
             {k: m for k, m in mutants_of(applied).items() if m.status in MISSED},

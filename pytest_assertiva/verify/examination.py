@@ -1,5 +1,6 @@
 """Runs the four cells, as far as a change needs them, and gathers what they show."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -65,7 +66,7 @@ def examine(lab: Lab, change: Change) -> Examination:
     on_new_code = cells.run("old", "new", at_risk := tests.old_files_at_risk(suite.tests))
     old, casualties = _casualties(found, tests, on_new_code, at_risk)
     # A changed data file can give a test new sets of parameters.
-    born = {t.id for t in suite.tests if at_risk is None and not on_new_code.blocked and not on_new_code.result(t)}
+    born = _born(suite, on_new_code) if at_risk is None else set()
     files = {
         *tests.files,
         *(file_of(casualty.test) for casualty in casualties),
@@ -102,6 +103,14 @@ def examine(lab: Lab, change: Change) -> Examination:
         if comparison.is_same and is_sound and all(fate.casualty.was_red for fate in found.fates):
             found.evidence.finding = "same-behaviour"
     return found
+
+
+def _born(suite: Run, old_tests: Cell) -> set[str]:
+    """An id that is new is not enough: it may hold the time."""
+    known = Counter(test.name for test in old_tests.run.tests)
+    more = Counter(test.name for test in suite.tests) - known
+    new = (test for test in suite.tests if test.name in more and test.id not in old_tests.by_id)
+    return {test.id for test in new if test.name in known or not old_tests.result(test)}
 
 
 def _files_run(case: Case) -> set[str]:

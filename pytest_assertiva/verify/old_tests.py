@@ -145,11 +145,8 @@ class Inquest:
             if standing[0].outcome == "xfailed" or (heir and "todo" in words_of(heir.statements[:1])):
                 return "xfailed"
             # Some runners report what a filter leaves out as skipped.
-            return (
-                "deselected"
-                if heir and heir.path not in self._tests.files and self._tests.change.on("config")
-                else "skipped"
-            )
+            is_as_it_was = heir and heir not in self._touched and not any(self._tests.ambient_edits(heir))
+            return "deselected" if is_as_it_was and self._tests.change.on("config") else "skipped"
         reds = [red for red in self._reds(on_old_code) if red.case is heir or self._is_related(casualty, red.case)]
         if heir is None:
             return self._without_heir(casualty, reds)

@@ -92,6 +92,15 @@ def test_only_what_was_qualified_and_approved_is_applied(maths):
     assert (maths.root / "maths.py").read_text() == CODE
 
 
+NEW_ID_EACH_RUN = """
+import time
+import pytest
+
+
+@pytest.mark.parametrize("now", [time.time()])
+def test_now(now):
+    assert int(now) > 0
+"""
 KILLED_MIDWAY = """
 import os, signal, sys
 from pytest_assertiva.cli import main
@@ -106,6 +115,7 @@ main(["improve", "--approve", "tests/test_big.py", "tests/test_double.py"])
 
 
 def test_the_next_call_completes_an_approval_that_was_killed(maths):
+    maths.write({"tests/test_clock.py": NEW_ID_EACH_RUN})
     workspace = Path(improve(maths, "--no-mutate")["workspace"])
     (workspace / "tests/test_big.py").write_text(BIG + SMALL)
     (workspace / "tests/test_double.py").write_text(DOUBLE + "    assert double(0) == 0\n")

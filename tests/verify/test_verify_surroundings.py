@@ -40,7 +40,7 @@ def test_each_is_seen_through(project):
     project.write({f"{name}.py": CODE for name in (*names, "rows")})
     project.write({f"tests/test_{name}.py": TEST.format(name) for name in names})
     project.write({"tests/test_rows.py": ROWS, "tests/rows.json": "[[200, 180], [0, 0]]"})
-    project.write({"tests/test_moved.py": TEST.format("moved") + ZERO}).commit()
+    project.write({"tests/test_moved.py": TEST.format("moved").replace("200) == 180", "300) == 270") + ZERO}).commit()
     project.write({f"{name}.py": BROKEN for name in (*names, "rows", "new_home")})
     (project.root / "moved.py").unlink()
     (project.root / "tests/test_file_renamed.py").rename(project.root / "tests/old_checks.py")
