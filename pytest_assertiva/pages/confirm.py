@@ -10,6 +10,8 @@ from pytest_assertiva.pages.steps import Step, Trace, steps_of
 from pytest_assertiva.pages.tab import CutOff, Tab, Unreachable
 
 _MOST_REPLAYS = 40
+# After these the page no longer shows what it holds, so later steps go wrong too.
+_LEAVE_IT_STALE = ("late-update", "one-behind", "row-stays", "wrong-rows")
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Confirmer:
             for witness in suspicion.witnesses:
                 steps = self._shrink(suspicion, witness)
                 if confirmed := self._witness(suspicion.rule, suspicion.doubt.subject, steps):
-                    found += [] if any(_is_echo(confirmed, earlier) for earlier in found) else [confirmed]
+                    found[:] = _distinct([*found, confirmed])
                     break
             else:
                 dropped += 1
@@ -93,11 +95,21 @@ class Confirmer:
         return doubt and Confirmed(rule, doubt, tab.trace, locators, before, tab.screenshot())
 
 
-def _is_echo(found: Confirmed, earlier: Confirmed) -> bool:
-    """Both blame the same step, and the way to one lies within the way to the other."""
-    short, long = sorted((_way_to(found), _way_to(earlier)), key=len)
+def _distinct(found: list[Confirmed]) -> list[Confirmed]:
+    """One finding a bug, the most direct first."""
+    kept: list[Confirmed] = []
+    for finding in sorted(found, key=lambda one: len(_way_to(one))):
+        if not any(_is_echo(finding, earlier) for earlier in kept):
+            kept.append(finding)
+    return kept
+
+
+def _is_echo(finding: Confirmed, earlier: Confirmed) -> bool:
+    """The way to it runs through an earlier finding, and ends at the same step or in what that one left behind."""
+    short, long = _way_to(earlier), _way_to(finding)
     rest = iter(long)
-    return bool(short) and short[-1] == long[-1] and all(step in rest for step in short)
+    runs_through = bool(short) and all(step in rest for step in short)
+    return runs_through and (short[-1] == long[-1] or earlier.rule.name in _LEAVE_IT_STALE)
 
 
 def _way_to(found: Confirmed) -> list[tuple[str, str]]:

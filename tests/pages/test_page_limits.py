@@ -103,6 +103,18 @@ def test_a_page_that_never_loads_is_unanswered(check):
         check("<script>for (;;) confirm('Sure?')</script>")
 
 
+def test_what_follows_from_a_stale_page_is_not_reported_again(check):
+    report = check(
+        """<ul id="list"></ul> <button onclick="items = items.filter((item) => !item.done)">Clear completed</button>
+        <script>let items = [{ name: "Ash" }, { name: "Beech", done: true }, { name: "Cedar" }];
+        const draw = () => (list.innerHTML = items.map(({ name, done }) => `<li class="${done ? "done" : ""}">${name}
+          <button onclick="items = items.filter((item) => item.name !== '${name}'); draw()">Delete</button>`).join(""));
+        draw()</script>""",
+        steps=60,
+    )
+    assert [finding.message for finding in report.findings] == ['"Clear completed" leaves "Beech", which is ticked.']
+
+
 def test_timers_clocks_and_chance_raise_no_alarm(check):
     report = check(
         """<p id="time"></p> <p id="die">Rolled 1</p> <p id="note"></p>
