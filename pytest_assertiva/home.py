@@ -5,6 +5,8 @@ import hashlib
 import os
 from pathlib import Path
 
+HISTORY_FILE = "history.sqlite"
+
 
 def digest(*parts: bytes | str) -> str:
     """A short name for some content."""
@@ -18,6 +20,13 @@ def digest(*parts: bytes | str) -> str:
 
 def home_folder() -> Path:
     return Path(os.environ.get("ASSERTIVA_HOME") or os.path.expanduser("~/.assertiva")).absolute()
+
+
+def project_around(folder: Path) -> Path:
+    """The nearest folder with a manifest, or else the top of the repository."""
+    marks = (".git", "pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml", "pom.xml", "Gemfile")
+    marked = (at for at in (folder, *folder.parents) if any((at / mark).exists() for mark in marks))
+    return next(marked, folder)
 
 
 def project_home(root: Path) -> Path:

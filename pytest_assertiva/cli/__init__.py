@@ -14,6 +14,12 @@ _COMMANDS = {
     "diagnose": "group failures, find each one's cause, and print its smallest reproducer",
     "page": "use every control of a web page, and report contradictions",
     "improve": "qualify better tests in a workspace, and apply those that you approve",
+    "context": "what to know before testing a function",
+    "impact": "what a change to a function can break, and who knows it",
+    "lessons": "what the tests here keep missing",
+    "init": "set up a coding agent or CI",
+    "hook": "the check at the end of a coding agent's turn",
+    "mcp": "serve these commands to a coding agent over MCP",
     "merge": "one report from shards and from bridges",
 }
 _EXIT_STATUSES = """exit status:

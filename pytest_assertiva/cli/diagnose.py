@@ -15,6 +15,7 @@ from pathlib import Path
 from pytest_assertiva.cli.output import add_output_options, deliver, print_lines
 from pytest_assertiva.cli.running import add_running_options, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.home import project_around
 
 _LARGEST = 2**31
 
@@ -48,7 +49,6 @@ def run(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.evidence.history import History, is_switched_off
     from pytest_assertiva.report.text import printable
     from pytest_assertiva.settings import load_settings
-    from pytest_assertiva.workspace.components import project_around
     from pytest_assertiva.workspace.git import merge_base
     from pytest_assertiva.workspace.lab import open_lab
 

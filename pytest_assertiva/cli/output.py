@@ -18,12 +18,17 @@ if TYPE_CHECKING:
 _COLOURS = {"heading": 1, "bad": 31, "warn": 33, "good": 32, "dim": 2}
 
 
-def add_output_options(parser: argparse.ArgumentParser) -> None:
+def add_printing_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("output")
     group.add_argument("--report-dir", type=Path, metavar="DIR", help="where the report goes (default: ASSERTIVA_HOME)")
     printed = group.add_mutually_exclusive_group()
     printed.add_argument("--json", action="store_true", help="print the JSON report and nothing else")
     printed.add_argument("--one-line", action="store_true", help="print the conclusion and nothing else")
+    return group
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    group = add_printing_options(parser)
     group.add_argument("--markdown", type=Path, metavar="FILE", help="append a summary, as for a CI job's page")
     group.add_argument("--sarif", type=Path, metavar="FILE", help="write the findings as SARIF")
     group.add_argument("--ctrf", type=Path, metavar="FILE", help="write the tests' results as CTRF")

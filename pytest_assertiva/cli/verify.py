@@ -13,6 +13,7 @@ from pathlib import Path
 from pytest_assertiva.cli.output import add_output_options, deliver, print_lines, report_folder
 from pytest_assertiva.cli.running import add_running_options, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.home import project_around
 from pytest_assertiva.probe.bulk import rare_collections
 
 
@@ -37,7 +38,6 @@ def _verify(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.verify import github
     from pytest_assertiva.verify.change import read_change
     from pytest_assertiva.verify.verdict import Demands, verify
-    from pytest_assertiva.workspace.components import project_around
 
     if arguments.github and arguments.json:
         raise Refusal("--json prints nothing but the report, and --github prints annotations. Choose one.")

@@ -14,11 +14,11 @@ from pytest_assertiva.evidence.failures import RED, failure_of
 from pytest_assertiva.evidence.recording import Recording
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.evidence.run import Run
-from pytest_assertiva.home import project_home
+from pytest_assertiva.home import HISTORY_FILE, project_home
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say
 
-FILE_NAME = "history.sqlite"
+FILE_NAME = HISTORY_FILE
 MOST_RUNS = 100
 MOST_RECORDINGS = 12
 MOST_SURVIVORS = 5000

@@ -39,13 +39,6 @@ class Component:
         return f"{self.path} ({self.runner.name})" if self.path else self.runner.name
 
 
-def project_around(folder: Path) -> Path:
-    """The nearest folder with a manifest, or else the top of the repository."""
-    marks = (".git", "pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml", "pom.xml", "Gemfile")
-    marked = (at for at in (folder, *folder.parents) if any((at / mark).exists() for mark in marks))
-    return next(marked, folder)
-
-
 def find_components(root: Path, runner: str = "") -> list[Component]:
     """Outer components come first. With `runner`, only that one is looked for, and the top folder is its default."""
     known = runners()

@@ -1,0 +1,1 @@
+"""What to know before testing or changing a function."""

@@ -1,0 +1,1 @@
+"""One index of functions, imports and calls, for every language that we parse."""

@@ -1,0 +1,167 @@
+"""Reads Python files for the index."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+
+from pytest_assertiva.context.index.outline import Call, Definition, Details, Outline
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
+
+
+def _dotted(node: ast.AST | None) -> str:
+    match node:
+        case ast.Name(id=name):
+            return name
+        case ast.Attribute(value=value, attr=name) if start := _dotted(value):
+            return f"{start}.{name}"
+    return ""
+
+
+def _type_named(annotation: ast.expr | None) -> str:
+    match annotation:
+        case ast.Constant(value=str(name)) if name.replace(".", "").isidentifier():
+            return name
+        case ast.BinOp(left=inner, right=ast.Constant(value=None)):
+            return _type_named(inner)
+        case ast.Subscript(value=outer, slice=inner):
+            return _type_named(inner if _dotted(outer).endswith("Optional") else outer)
+    return _dotted(annotation)
+
+
+def _scopes(node: ast.AST, prefix: str = "", owner: str = "") -> Iterator[tuple[Function | ast.ClassDef, str, str]]:
+    """Each function and class, with its full name and the class around it."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, Function | ast.ClassDef):
+            name = prefix + child.name
+            yield child, name, owner
+            yield from _scopes(child, f"{name}.", name if isinstance(child, ast.ClassDef) else owner)
+        elif not isinstance(child, ast.expr):
+            yield from _scopes(child, prefix, owner)
+
+
+def _own_nodes(scope: Function | ast.Module) -> list[ast.AST]:
+    nodes: list[ast.AST] = list(scope.body)
+    for node in nodes:
+        if not isinstance(node, Function | ast.ClassDef | ast.Name | ast.Constant):
+            nodes += ast.iter_child_nodes(node)
+    return nodes
+
+
+def _functions(tree: ast.Module) -> Iterator[tuple[Function, str, str]]:
+    for node, name, owner in _scopes(tree):
+        if isinstance(node, Function) and not any(_dotted(d).endswith("overload") for d in node.decorator_list):
+            yield node, name, owner
+
+
+def _first_line(function: Function) -> int:
+    return min(node.lineno for node in (function, *function.decorator_list))
+
+
+def outline(text: str) -> Outline:
+    tree = _parse(text)
+    found = Outline([], [], {}, {})
+    _note_imports(_own_nodes(tree), found)
+    for scope, name, _ in _scopes(tree):
+        if isinstance(scope, ast.ClassDef):
+            found.bases[name] = [base for written in scope.bases if (base := _type_named(written))]
+    fields: dict[str, dict[str, str]] = {}
+    for number, (function, name, owner) in enumerate(_functions(tree)):
+        is_property = any(_dotted(decorator).endswith("property") for decorator in function.decorator_list)
+        found.definitions.append(Definition(name, owner, _first_line(function), function.end_lineno or 0, is_property))
+        nodes = _own_nodes(function)
+        _note_imports(nodes, found)
+        types = fields.setdefault(owner, {}) | _types_in(function, nodes)
+        fields[owner] |= {variable: kind for variable, kind in types.items() if variable.startswith("self.")}
+        found.calls.extend(dict.fromkeys(_calls(number, nodes, types)))
+    return found
+
+
+def _note_imports(nodes: list[ast.AST], found: Outline) -> None:
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                top = alias.name.partition(".")[0]
+                found.imports[alias.asname or top] = (alias.name if alias.asname else top, "")
+        elif isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (node.module or "")
+            for alias in node.names:
+                found.imports[f"*{module}" if alias.name == "*" else alias.asname or alias.name] = (module, alias.name)
+
+
+def _types_in(function: Function, nodes: list[ast.AST]) -> dict[str, str]:
+    """The class of each variable, where an annotation or a constructor names it."""
+    arguments = (*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs)
+    types = {argument.arg: _type_named(argument.annotation) for argument in arguments}
+    for node in nodes:
+        match node:
+            case ast.AnnAssign(target=target, annotation=annotation):
+                types[_dotted(target)] = _type_named(annotation)
+            case ast.Assign(targets=[target], value=value):
+                types[_dotted(target)] = _made_by(value) or types.get(_dotted(value), "")
+    return {variable: kind for variable, kind in types.items() if variable and kind and not kind.endswith("Any")}
+
+
+def _made_by(value: ast.expr) -> str:
+    if isinstance(value, ast.List | ast.Dict | ast.Set | ast.JoinedStr | ast.ListComp | ast.DictComp):
+        return "object"
+    if isinstance(value, ast.Constant) and value.value is not None:
+        return "object"
+    called = _dotted(value.func) if isinstance(value, ast.Call) else ""
+    return called if called.rpartition(".")[2].lstrip("_")[:1].isupper() else ""
+
+
+def _calls(caller: int, nodes: list[ast.AST], types: dict[str, str]) -> Iterator[Call]:
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    for node in nodes:
+        if isinstance(node, ast.Name) and node in called:
+            yield Call(caller, "", node.id)
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+            written = _dotted(node.value)
+            is_super = isinstance(node.value, ast.Call) and _dotted(node.value.func) == "super"
+            receiver = "super" if is_super else types.get(written) or written or _made_by(node.value) or "?"
+            yield Call(caller, receiver, node.attr, is_read=node not in called)
+
+
+def details(text: str) -> list[Details]:
+    lines = text.split("\n")
+    return [_details(function, name, lines) for function, name, _ in _functions(_parse(text))]
+
+
+def _details(function: Function, name: str, lines: list[str]) -> Details:
+    arguments = function.args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults, *arguments.kw_defaults]
+    parameters = [
+        (argument.arg, ast.unparse(hint) if (hint := argument.annotation or default) else "")
+        for argument, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True)
+        if argument.arg not in ("self", "cls")
+    ]
+    keyword = "async def" if isinstance(function, ast.AsyncFunctionDef) else "def"
+    returns = f" -> {ast.unparse(function.returns)}" if function.returns else ""
+    decorators = [f"@{ast.unparse(decorator)}" for decorator in function.decorator_list]
+    signature = "\n".join([*decorators, f"{keyword} {function.name}({ast.unparse(arguments)}){returns}"])
+    numbers = [
+        (node.lineno, lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode())
+        for node in _own_nodes(function)
+        if isinstance(node, ast.Constant) and type(node.value) in (int, float)
+    ]
+    guards = [*decorators, *filter(None, map(_guard, function.body))]
+    documentation = ast.get_docstring(function) or ""
+    return Details(name, _first_line(function), signature, documentation, parameters, guards, sorted(numbers))
+
+
+def _guard(statement: ast.stmt) -> str:
+    match statement:
+        case ast.If(test=test, body=[*_, ast.Raise() | ast.Return()], orelse=[]):
+            return f"if {ast.unparse(test)}"
+        case ast.Assert(test=test):
+            return f"assert {ast.unparse(test)}"
+        case ast.Expr(value=ast.Call() as call) | ast.Expr(value=ast.Await(value=ast.Call() as call)):
+            return ast.unparse(call)
+    return ""
