@@ -56,8 +56,9 @@ def test_the_fixture_reports_the_same_finding_and_passes_once_it_is_fixed(checke
 def test_a_working_page_passes_with_its_later_steps_explored(project, need):
     need_chromium(need)
     result = project.assertiva("page", SITES / "wizard.html", "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
     report = json.loads(result.stdout)
-    assert (result.returncode, report["findings"], report["complete"]) == (0, [], True)
+    assert (report["findings"], report["complete"]) == ([], True)
     uses = {row[0]: int(row[2]) for row in report["sections"][0]["blocks"][0]["rows"]}
     assert uses['"Confirm"'] > 0
     assert uses['"I accept the terms"'] > 0
