@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from operator import itemgetter
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -25,7 +26,7 @@ def improve(project: Path, *options: str) -> dict:
 with tempfile.TemporaryDirectory() as folder:
     project = Path(shutil.copytree(HERE / "project", Path(folder, "project")))
     baseline = improve(project)
-    for mutant in baseline["mutation"]["mutants"]:
+    for mutant in sorted(baseline["mutation"]["mutants"], key=itemgetter("line", "column", "original", "replacement")):
         if mutant["status"] in ("survived", "no-coverage"):
             print("  {path}:{line}  {original} -> {replacement}".format(**mutant))
     shutil.copytree(HERE / "better", baseline["workspace"], dirs_exist_ok=True)

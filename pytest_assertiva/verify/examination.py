@@ -100,7 +100,9 @@ def examine(lab: Lab, change: Change) -> Examination:
         comparison = compare(cells, execution, found.code, found.behaviour)
         found.evidence.difference = comparison.difference
         is_sound = any(test.is_claim and test.case.name not in false_greens for test in found.evidence.tests)
-        if comparison.is_same and is_sound and all(fate.casualty.was_red for fate in found.fates):
+        # No test can fail on the old code to show that a function was taken away.
+        is_removal = not comparison.difference and any(fate.outcome == "subject-gone" for fate in found.fates)
+        if is_sound and (is_removal or (comparison.is_same and all(fate.casualty.was_red for fate in found.fates))):
             found.evidence.finding = "same-behaviour"
     return found
 

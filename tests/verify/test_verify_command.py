@@ -72,6 +72,15 @@ def test_a_refactor_with_a_new_test_is_only_unproven(shop):
     assert (status, report["verdict"], rules(report)) == (0, "unproven", {"evidence-unproven"})
 
 
+def test_tests_that_replace_those_of_a_removed_function_are_only_unproven(shop):
+    helper, its_test = "\n\ndef cents(n):\n    return n\n", "\n\ndef test_cents():\n    assert cents(1) == 1\n"
+    shop.write(
+        {"rates.py": CODE + helper, "tests/test_rates.py": TESTS.replace("postage\n", "cents, postage\n") + its_test}
+    )
+    status, report = verify(shop.commit().write({"rates.py": CODE, "tests/test_rates.py": TESTS + BESIDE_IT}))
+    assert (status, report["verdict"]) == (0, "unproven")
+
+
 def test_the_search_for_a_difference_lets_no_code_act_outside(shop, tmp_path):
     victim = tmp_path / "victim"
     victim.write_text("kept")
