@@ -102,7 +102,7 @@ def measure(root: Path, release: Release, rounds: int) -> bool:
         for name, assertiva in VARIANTS.items():
             reporters = ["default", bridge] if assertiva else ["default"]
             flags = [f"--reporter={reporter}" for reporter in reporters if release.bridge == "vitest"]
-            variables = {"ASSERTIVA_COMMAND": assertiva, "REPORTERS": " ".join(reporters), "NO_COLOR": "1"}
+            variables = {"ASSERTIVA_COMMAND": assertiva, "REPORTERS": " ".join(reporters)}
             run = timed(root, [*release.command, *flags], **variables)
             times[name] += [run] if number else []
     summary = re.findall(r"(?m)^\s*Tests:? +(.*)", re.sub(r"\x1b\[[\d;]*m", "", times["the runner alone"][0].output))[
