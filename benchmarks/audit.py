@@ -4,7 +4,7 @@
 
 The suites are generated, 25 tests a file, and no two tests are alike. Each round runs every mode once; figures are
 medians. "First" is a fresh checkout: pytest has no bytecode for it, and the audit has no cache. "Again" is the next
-run. The page is opened in Chromium, which needs Playwright and `chromium` on PATH.
+run. The page is that of a real run, with each test repeated 100 times. It needs Playwright, and `chromium` on PATH.
 """
 
 import argparse
@@ -67,6 +67,8 @@ class Cart:
         self.prices.append(price)
         self.listener(price)
 """
+_REPEATS = 100
+_REPEATING = f"import pytest\n\n@pytest.fixture(autouse=True, params=range({_REPEATS}))\ndef repeat(): ...\n"
 # Only pytest's own work is timed, whatever plugins this environment has.
 _COLLECT = ("-m", "pytest", "--collect-only", "-q", "--disable-plugin-autoload", "-p", "no:cacheprovider")
 _AUDIT = ("-P", "-m", "pytest_assertiva.cli", "audit", "--one-line")
@@ -154,7 +156,9 @@ def main() -> None:
         print(f"| {tests:,} |", " | ".join(f"{figure:.2f}" for figure in medians[-1]), "|", flush=True)
     print("| growth |", " | ".join(f"{large / small:.1f}x" for small, large in zip(*medians, strict=True)), "|")
     if tests := options.report_tests:
-        figures = time_page(generate(options.work, tests), tests)
+        project = generate(options.work, tests // _REPEATS)
+        (project.root / "conftest.py").write_text(_REPEATING)
+        figures = time_page(project, tests // _REPEATS)
         print(f"\n{tests:,} tests:", ", ".join(f"{name} {figure:.2f}" for name, figure in figures.items()))
 
 
