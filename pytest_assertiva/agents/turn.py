@@ -24,14 +24,15 @@ class Checked(NamedTuple):
 
 
 def check_turn(root: Path) -> list[Checked]:
-    """Nothing if the turn changed nothing."""
+    """A turn that changed nothing runs nothing, and fails no gate."""
     head = git.git(root, "rev-parse", "HEAD").decode().strip()
     memory = Cache(root, "hook")
     last_head, _, last_state = (memory.get("turn", "1") or b"").decode().partition(" ")
     changed = _changed_since(root, head)
     state = digest(head, *(part for path in changed for part in (path, _stamp(root / path))))
     if state == last_state:
-        return []
+        failure = (memory.get("failure", state) or b"").decode()
+        return [Checked(ExitStatus.DONE, f"Nothing has changed since this failed:\n{failure}")] if failure else []
     base = head
     if last_head:
         # What the agent committed since the last check is part of its turn.
@@ -46,8 +47,9 @@ def check_turn(root: Path) -> list[Checked]:
     if len(pages) > _MOST_PAGES:
         results.append(Checked(ExitStatus.UNANSWERED, f"Not checked: {', '.join(map(str, pages[_MOST_PAGES:]))}."))
     # Committing a change that failed must not put it behind the next check.
-    has_failed = any(result.status == ExitStatus.GATE_FAILED for result in results)
-    memory.put("turn", "1", f"{base if has_failed else head} {state}".encode())
+    failures = [result.output for result in results if result.status == ExitStatus.GATE_FAILED]
+    memory.put("failure", state, "\n\n".join(failures).encode(errors="replace"))
+    memory.put("turn", "1", f"{base if failures else head} {state}".encode())
     return [result for result in results if changed or result.status != ExitStatus.REFUSED]
 
 

@@ -27,6 +27,11 @@ def brief(index: Index, written: str, is_blind: bool, specs: Sequence[Path]) -> 
     functions = [function for function in every if function.name.rpartition(".")[0] not in names]
     path = functions[0].path
     details, lines = index.details(path), index.text(path).split("\n")
+    if is_blind and len(functions) > 1:
+        # One target's condition, quoted as the guard that another lacks, would give its body away.
+        details = [
+            one._replace(guards=[g for g in one.guards if not g.startswith(hints.CONDITIONS)]) for one in details
+        ]
     described = [
         _describe(index, f, details, None if is_blind else lines, specs) for f in functions[: _MOST["functions"]]
     ]

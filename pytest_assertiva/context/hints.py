@@ -10,6 +10,7 @@ from pytest_assertiva.context.index.outline import Details
 from pytest_assertiva.context.specification import words
 from pytest_assertiva.source.environment_keys import documented_keys, keys_read
 
+CONDITIONS = ("if ", "assert ")
 _PROTECTS = re.compile(r"(?i)check|valid|ensure|require|verify|assert|auth|login|permi|guard|secur|allow|atomic")
 _NUMBER = re.compile(r"(?<![\w.])(\d[\d_,]*(?:\.\d+)?)\s*(%|percent)?")
 _BY_TYPE = (
@@ -51,7 +52,7 @@ def missing_guards(target: Details, siblings: Sequence[Details]) -> list[str]:
     for sibling in siblings:
         for guard in dict.fromkeys(" ".join(guard.split()) for guard in sibling.guards):
             used = set(re.findall(r"(?<![\w.])\w+", guard)) & {name for name, _ in sibling.parameters}
-            is_condition = guard.startswith(("if ", "assert "))
+            is_condition = guard.startswith(CONDITIONS)
             if used <= own and (used if is_condition else _PROTECTS.search(guard.partition("(")[0])):
                 holders[guard].append(sibling)
     present = {" ".join(guard.split()) for guard in target.guards}
@@ -70,7 +71,7 @@ def inputs_to_try(target: Details, specification: Sequence[str]) -> list[str]:
         kinds = (hint.lower(), *(kind for pattern, kind in _BY_NAME if re.search(pattern, name.lower())))
         values = [next((v for kind in kinds for pattern, v in _BY_TYPE if re.search(pattern, kind)), "")]
         values += ["nothing (None, null)"] * bool(re.search(r"None|Option|null|undefined|\?|\*", hint))
-        sentences = (part for text in specification for part in re.split(r"(?<=[.;])\s", text))
+        sentences = (part for text in specification for part in re.split(r"(?<=[.;])\s|\n\s*\n", text))
         about = (sentence for sentence in sentences if set(words(name)) <= set(words(sentence)))
         stated = dict.fromkeys(found[1].rstrip(",") for sentence in about for found in _NUMBER.finditer(sentence))
         values += [f"just below, at and just above {number}" for number in list(stated)[:3]]

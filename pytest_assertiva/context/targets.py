@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from pytest_assertiva.context.index.store import Index
@@ -16,7 +17,7 @@ def find_target(index: Index, written: str) -> list[int]:
     """`path`, `path::function`, `path:LINE` or a name alone. Overloads of one name come together."""
     if not written.strip() or "\0" in written:
         raise Refusal("The target is empty or not text. Name a file, or path::function.")
-    location, separator, name = written.strip().partition("::")
+    location, _, name = written.strip().partition("::")
     before, _, line = location.rpartition(":")
     path = _project_path(index, before if line.isdecimal() else location)
     if path is None:
@@ -72,5 +73,5 @@ def _nearest(location: str, files: list[str]) -> str:
 def name_of(index: Index, target: list[int]) -> str:
     """What the functions have in common: a name, a class, or only their file."""
     names = [index.functions[number].name.split(".") for number in target]
-    shared = ".".join(os.path.commonprefix(names))
+    shared = ".".join(parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*names, strict=False)))
     return index.functions[target[0]].path + (f"::{shared}" if shared else "")

@@ -78,7 +78,10 @@ def outline(text: str) -> Outline:
         _note_imports(nodes, found)
         types = fields.setdefault(owner, {}) | _types_in(function, nodes)
         fields[owner] |= {variable: kind for variable, kind in types.items() if variable.startswith("self.")}
-        found.calls.extend(dict.fromkeys(_calls(number, nodes, types)))
+        given = {argument.arg for argument in (*function.args.args, *function.args.kwonlyargs)} - {"cls"}
+        found.calls.extend(
+            dict.fromkeys(call for call in _calls(number, nodes, types) if call.receiver or call.name not in given)
+        )
     return found
 
 
@@ -138,7 +141,7 @@ def _details(function: Function, name: str, lines: list[str]) -> Details:
     positional = [*arguments.posonlyargs, *arguments.args]
     defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults, *arguments.kw_defaults]
     parameters = [
-        (argument.arg, ast.unparse(hint) if (hint := argument.annotation or default) else "")
+        (argument.arg, _hint(argument.annotation, default))
         for argument, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True)
         if argument.arg not in ("self", "cls")
     ]
@@ -156,9 +159,18 @@ def _details(function: Function, name: str, lines: list[str]) -> Details:
     return Details(name, _first_line(function), signature, documentation, parameters, guards, sorted(numbers))
 
 
+def _hint(annotation: ast.expr | None, default: ast.expr | None) -> str:
+    if annotation:
+        return ast.unparse(annotation).strip("'\"")
+    return ast.unparse(default) if default else ""
+
+
 def _guard(statement: ast.stmt) -> str:
     match statement:
-        case ast.If(test=test, body=[*_, ast.Raise() | ast.Return()], orelse=[]):
+        case ast.If(test=test, body=[*_, ast.Raise()], orelse=[]):
+            return f"if {ast.unparse(test)}"
+        # Any other early return is more likely a rule of its own function than a guard.
+        case ast.If(test=ast.UnaryOp() | ast.Compare(ops=[ast.Is()]) as test, body=[*_, ast.Return()], orelse=[]):
             return f"if {ast.unparse(test)}"
         case ast.Assert(test=test):
             return f"assert {ast.unparse(test)}"

@@ -24,7 +24,8 @@ _CLASSES = frozenset(
 _CALLS = frozenset({"call_expression", "invocation_expression", "method_invocation"})
 _CREATIONS = frozenset({"new_expression", "object_creation_expression"})
 _HERITAGE = frozenset({"class_heritage", "superclass", "super_interfaces", "base_list", "base_class_clause"})
-_LEAVING = re.compile(r"\b(?:return|throw|panic|bail|abort|exit)\b")
+_REFUSING = re.compile(r"\b(?:throw|panic|bail|abort|exit|Err\w*|errors)\b|\breturn\s+-")
+_ABSENT = re.compile(r"!(?!=)|==\s*(?:null|nil|NULL|nullptr|undefined)\b|\bis null\b|is_(?:none|empty)")
 _WORD = re.compile(r"[^\W\d]\w*|\$\w*")
 _SEPARATOR = re.compile(r"\s*(?:\?\.|\.|::|->)\s*")
 _TYPE_ARGUMENTS = re.compile(r"(?:::)?<[^()]*>")
@@ -165,8 +166,8 @@ def _parameter(node: Node) -> tuple[str, str]:
 
 def _guard(statement: Node) -> str:
     inner = next(iter(statement.named_children), statement) if statement.type == "expression_statement" else statement
-    if inner.type.startswith("if_") and _LEAVING.search(text_of(_field(inner, "consequence"))):
-        condition = text_of(_field(inner, "condition"))
+    condition, then = text_of(_field(inner, "condition")), text_of(_field(inner, "consequence"))
+    if inner.type.startswith("if_") and (_REFUSING.search(then) or ("return" in then and _ABSENT.search(condition))):
         return f"if {condition[1:-1] if condition.startswith('(') and condition.endswith(')') else condition}"
     return text_of(inner) if inner.type in _CALLS or inner.type == "macro_invocation" else ""
 
