@@ -12,10 +12,10 @@ from pytest_assertiva.source.environment_keys import documented_keys, keys_read
 
 CONDITIONS = ("if ", "assert ")
 _PROTECTS = re.compile(r"(?i)check|valid|ensure|require|verify|assert|auth|login|permi|guard|secur|allow|atomic")
-_NUMBER = re.compile(r"(?<![\w.])(\d[\d_,]*(?:\.\d+)?)\s*(%|percent)?")
+_NUMBER = re.compile(r"(?<![\w.#/=])(?<!\w-)(\d[\d_,]*+(?:\.\d+)?+)(?![a-z]*\d|[.-]\d)\s*(%|percent)?")
 _BY_TYPE = (
     (r"list|sequence|iterable|tuple|\bset\b|array|\bvec|\[\]|collection|slice", "empty, one item, duplicates"),
-    (r"dict|map|record|^\{", "empty, a missing key, an unknown key"),
+    (r"dict|map|record|^object|^\{", "empty, a missing key, an unknown key"),
     (r"datetime|\bdate|instant|\btime\b", "29 February, midnight, another time zone"),
     (r"path|file", "one that is missing, a folder, a name with spaces"),
     (r"bool|^true$|^false$", "true, false"),
@@ -30,6 +30,7 @@ _BY_NAME = (
     (r"^is_|^has_|enabled|flag", "bool"),
     (r"date|deadline|_at$", "date"),
     (r"path|file", "path"),
+    (r"options|params|config|settings|headers", "dict"),
     (r"[^su]s$", "list"),
 )
 _RISKS = {

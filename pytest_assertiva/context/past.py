@@ -28,7 +28,7 @@ def survivors_of(root: Path) -> list[Survivor]:
     return history.survivors() if (history := _history(root)) else []
 
 
-def tests_of(index: Index, target: Sequence[int]) -> list[dict[str, str | bool]]:
+def tests_of(index: Index, target: Sequence[int]) -> list[dict[str, object]]:
     """Those recorded running it, then those that the call graph leads to and no record speaks against."""
     functions = [index.functions[number] for number in target]
     path = functions[0].path

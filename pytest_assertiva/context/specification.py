@@ -97,7 +97,7 @@ def _commits(root: Path) -> list[tuple[str, str]]:
 
 
 def _around(text: str, naming: re.Pattern[str]) -> str:
-    text = " ".join(text.split())
+    text = " ".join(re.sub(r"(?<=\])\(https?://[^\s)]*\)", "", text).split())
     found = naming.search(text) if len(text) > _LONGEST_PASSAGE else None
     start = max(0, found.start() - _LONGEST_PASSAGE // 4) if found else 0
     return (

@@ -161,3 +161,10 @@ def test_a_condition_that_refuses_is_a_guard_and_a_rule_is_not(project):
     [function] = ask(project.write({"a.js": source}), "context", "ship", "--blind")["functions"]
     assert function["missing_guards"] == ["`if !order`, as in pay", "`if order.closed`, as in pay"]
     assert "closed" not in project.assertiva("context", "a.js", "--blind").stdout
+
+
+def test_references_versions_and_dates_are_no_boundaries(project):
+    notes = "`wait` takes a delay up to 30s ([#6680](https://example.invalid/6680), 4eac461, 1.2.3, 2024-01-05).\n"
+    project.write({"a.py": "def wait(delay): ...\n", "NOTES.md": notes})
+    [function] = ask(project, "context", "wait", "--blind")["functions"]
+    assert function["inputs_to_try"] == ["delay: just below, at and just above 30"]

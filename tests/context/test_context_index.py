@@ -142,3 +142,25 @@ def test_ranks_are_shares_of_one_walk_that_reaches_every_neighbour(edges):
     assert scores == sorted(scores, reverse=True)
     assert all(score > 0 for score in scores)
     assert sum(scores) <= 0.85 + 1e-9
+
+
+def test_only_a_call_on_an_instance_may_reach_an_override(calls):
+    source = """
+        class Base:
+            def __getitem__(self, key): ...
+        class Child(Base):
+            def __getitem__(self, key): ...
+        def named(thing): Base.__getitem__(thing, 1)
+        def typed(thing: Base): thing[1]
+    """
+    assert calls({"a.py": source}) == {
+        ("named", "Base.__getitem__"): True,
+        ("typed", "Base.__getitem__"): True,
+        ("typed", "Child.__getitem__"): False,
+    }
+
+
+@pytest.mark.parametrize("export", ["export default function tax() {}", "function tax() {}\nmodule.exports = tax;"])
+def test_a_default_export_is_followed_under_any_name(calls, export):
+    files = {"rates.js": export, "cart.js": "import due from './rates.js';\nCart.prototype.total = () => due();"}
+    assert calls(files) == {("Cart.total", "tax"): True}

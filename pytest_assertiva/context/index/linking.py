@@ -87,7 +87,8 @@ class Linker:
             return self._by_bare_name(path, caller.name, caller.owner if call.name == "cls" else call.name)
         if holder := self._symbol(path, call.receiver):
             if holder[1]:
-                return self._methods(holder, call.name)
+                found = self._methods(holder, call.name)
+                return found if call.is_on_instance else found[: len(self._inherited([holder], call.name))]
             return self._started_by(self._member(holder[0], call.name))
         start = call.receiver.partition(".")[0]
         if start in outline.imports or start == "object" or (start in _OWN and call.receiver == start):
@@ -95,14 +96,21 @@ class Linker:
         if family != "py" and (in_module := self._in_module(family, call)):
             return in_module
         methods_only = [entry for entry in self._named.get((family, call.name), ()) if entry[2]]
-        return [] if call.name in _EVERYDAY else _guesses([number for number, _, _ in methods_only])
+        return (
+            []
+            if call.name in _EVERYDAY or call.name.startswith("__")
+            else _guesses([number for number, _, _ in methods_only])
+        )
 
     def _by_bare_name(self, path: str, scope: str, name: str) -> list[tuple[int, bool]]:
         while scope:
             if (path, f"{scope}.{name}") in self._numbers and scope not in self._outlines[path].bases:
                 return self._started_by((path, f"{scope}.{name}"))
             scope = scope.rpartition(".")[0]
-        if found := self._started_by(self._member(path, name)):
+        symbol = self._member(path, name)
+        if symbol and not symbol[1] and (default := self._outlines[symbol[0]].imports.get("default")):
+            symbol = self._member(symbol[0], default[1])
+        if found := self._started_by(symbol):
             return found
         family = _family(path)
         if family == "py" or (family == "js" and name not in self._outlines[path].imports):
@@ -121,7 +129,7 @@ class Linker:
 
     def _started_by(self, symbol: Symbol | None) -> list[tuple[int, bool]]:
         """Calling a class runs its constructor."""
-        if symbol in self._parents:
+        if symbol in self._parents and symbol not in self._numbers:
             return [
                 (n, True) for name in ("__new__", "__init__", "__post_init__") for n in self._inherited([symbol], name)
             ]

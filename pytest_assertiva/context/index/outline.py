@@ -21,13 +21,18 @@ class Call(NamedTuple):
     name: str
     is_read: bool = False
     """It is not called, only read, which runs a property."""
+    is_on_instance: bool = False
+    """The receiver is a variable's declared type, so a subclass may answer."""
 
 
 class Outline(NamedTuple):
     definitions: list[Definition]
     calls: list[Call]
     imports: dict[str, tuple[str, str]]
-    """For each local name, the module and the name there, which is empty for the module itself."""
+    """For each local name, the module and the name there, which is empty for the module itself.
+
+    In JavaScript, `default` has the name of the file's own default export.
+    """
     bases: dict[str, list[str]]
     problem: str = ""
 

@@ -8,6 +8,9 @@ from pytest_assertiva.context.index.outline import Call, Definition, Details, Ou
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
+_ITEM_METHODS: dict[type, str] = {ast.Load: "__getitem__", ast.Store: "__setitem__", ast.Del: "__delitem__"}
+_BUILT_INS = ("len", "str", "repr", "iter", "next", "hash", "bool")
+
 
 def _parse(text: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
@@ -105,7 +108,10 @@ def _types_in(function: Function, nodes: list[ast.AST]) -> dict[str, str]:
         match node:
             case ast.AnnAssign(target=target, annotation=annotation):
                 types[_dotted(target)] = _type_named(annotation)
-            case ast.Assign(targets=[target], value=value):
+            case (
+                ast.Assign(targets=[target], value=value)
+                | ast.withitem(context_expr=value, optional_vars=ast.expr() as target)
+            ):
                 types[_dotted(target)] = _made_by(value) or types.get(_dotted(value), "")
     return {variable: kind for variable, kind in types.items() if variable and kind and not kind.endswith("Any")}
 
@@ -120,15 +126,28 @@ def _made_by(value: ast.expr) -> str:
 
 
 def _calls(caller: int, nodes: list[ast.AST], types: dict[str, str]) -> Iterator[Call]:
+    def on(value: ast.expr, name: str, is_read: bool = False) -> Call:
+        written = _dotted(value)
+        is_super = isinstance(value, ast.Call) and _dotted(value.func) == "super"
+        receiver = "super" if is_super else types.get(written) or written or _made_by(value) or "?"
+        return Call(caller, receiver, name, is_read, is_on_instance=written in types)
+
     called = {node.func for node in nodes if isinstance(node, ast.Call)}
     for node in nodes:
         if isinstance(node, ast.Name) and node in called:
             yield Call(caller, "", node.id)
         elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
-            written = _dotted(node.value)
-            is_super = isinstance(node.value, ast.Call) and _dotted(node.value.func) == "super"
-            receiver = "super" if is_super else types.get(written) or written or _made_by(node.value) or "?"
-            yield Call(caller, receiver, node.attr, is_read=node not in called)
+            yield on(node.value, node.attr, is_read=node not in called)
+        elif isinstance(node, ast.Subscript):
+            yield on(node.value, _ITEM_METHODS[type(node.ctx)])
+        elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In | ast.NotIn):
+            yield on(node.comparators[0], "__contains__")
+        elif isinstance(node, ast.For | ast.comprehension):
+            yield on(node.iter, "__iter__")
+        elif isinstance(node, ast.withitem):
+            yield from (on(node.context_expr, name) for name in ("__enter__", "__exit__"))
+        if isinstance(node, ast.Call) and node.args and _dotted(node.func) in _BUILT_INS:
+            yield on(node.args[0], f"__{_dotted(node.func)}__")
 
 
 def details(text: str) -> list[Details]:

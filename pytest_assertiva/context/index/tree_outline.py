@@ -57,7 +57,8 @@ def _name_of(node: Node) -> list[str]:
         return [text_of(holder.named_children[0])[1:-1].replace(".", " ")] if is_test else []
     is_assigned = holder and _field(holder, "value", "right") == node
     named = _field(holder, "name", "key", "left", "property") if is_assigned else _field(node, "name")
-    return _path(named)[-1:] if named else []
+    parts = _path(named) if named else []
+    return [parts[-3], parts[-1]] if len(parts) > 2 and parts[-2] == "prototype" else parts[-1:]
 
 
 def _functions(root: Node, found: Outline) -> Iterator[tuple[Node, Definition]]:
@@ -79,6 +80,8 @@ def _functions(root: Node, found: Outline) -> Iterator[tuple[Node, Definition]]:
             yield node, definition
         elif kind == "mod_item" and text_of(_field(node, "name")) in ("test", "tests"):
             prefix = "tests."
+        elif kind in ("export_statement", "assignment_expression") and (name := _default_export(node)):
+            found.imports["default"] = ("", name)
         elif kind in ("import_statement", "variable_declarator"):
             _note_import(node, found)
         elif caller >= 0:
@@ -99,9 +102,16 @@ def _calls_at(node: Node, caller: int) -> Iterator[Call]:
         # The arguments of a Rust macro are left unparsed.
         own = "".join("()" if child.type == "token_tree" else text_of(child) for child in node.children)
         paths = [_SEPARATOR.split(path) for path in re.findall(r"((?:\w*(?:\.|::))*\w+)\(\)", own)]
-    for *before, name in paths:
-        receiver = before[-1] if before else ""
-        yield Call(caller, receiver if not before or _WORD.fullmatch(receiver) else "?", name)
+    for *start, name in paths:
+        receiver = start[-1] if start else ""
+        yield Call(caller, receiver if not start or _WORD.fullmatch(receiver) else "?", name)
+
+
+def _default_export(node: Node) -> str:
+    if text_of(_field(node, "left")) != "module.exports" and all(child.type != "default" for child in node.children):
+        return ""
+    value = _field(node, "declaration", "value", "right")
+    return text_of(value if value and value.type == "identifier" else _field(value, "name"))
 
 
 def _note_import(node: Node, found: Outline) -> None:
