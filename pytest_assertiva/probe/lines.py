@@ -10,7 +10,7 @@ import ast
 import functools
 import sys
 from bisect import bisect
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from gc import get_referents
 from itertools import repeat
 from typing import Any
@@ -18,6 +18,7 @@ from typing import Any
 PLACEHOLDER = "<assertiva line marks>"
 _RAN, _ENTERED, _PASSED_OVER = range(3)
 _LETTERS = "rep"
+_FILES_IN_A_BLOCK = 32
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (ast.Module, ast.ClassDef, *_FUNCTIONS)
 _ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
@@ -48,9 +49,25 @@ class Marks:
         return _masks_of(tuple(filled))
 
 
-def all_blank(marks: Sequence[Marks]) -> bool:
-    # A blank object refers to its class alone.
-    return len(get_referents(*[one.slots for one in marks])) == len(marks)
+class Ledger:
+    """The marks of every file. A test touches few files of many, so blank ones are passed over a block at a time."""
+
+    def __init__(self) -> None:
+        self._entries: list[tuple[str, Marks]] = []
+        self._slots: list[object] = []
+
+    def add(self, path: str, marks: Marks) -> None:
+        self._entries.append((path, marks))
+        self._slots.append(marks.slots)
+
+    def take(self) -> Iterator[tuple[str, tuple[int, int, int]]]:
+        for start in range(0, len(self._slots), _FILES_IN_A_BLOCK):
+            block = self._slots[start : start + _FILES_IN_A_BLOCK]
+            # A blank object refers to its class alone.
+            if len(get_referents(*block)) > len(block):
+                for path, marks in self._entries[start : start + _FILES_IN_A_BLOCK]:
+                    if masks := marks.take():
+                        yield path, masks
 
 
 # Many tests take the same path through a file.

@@ -32,7 +32,7 @@ class ProbedFile(NamedTuple):
 class Loader:
     def __init__(self, project: Project, tally: Tally, config: pytest.Config, on_fault: Callable[[], None]) -> None:
         self.files: dict[str, ProbedFile] = {}
-        self.marks: list[tuple[str, lines.Marks]] = []
+        self.marks = lines.Ledger()
         self._project = project
         self._tally = tally
         self._config = config
@@ -96,7 +96,7 @@ class Loader:
             code = compile(tree, filename, "exec", dont_inherit=True)
             self._unsaved.append((path, key, marshal.dumps((code, plan, probes))))
         marks = lines.Marks(probes)
-        self.marks.append((path, marks))
+        self.marks.add(path, marks)
         counts = self._tally.for_file(path, role, plan)
         code = _bound(code, {lines.PLACEHOLDER: marks.slots, taps.PLACEHOLDER: counts})
         self.files[path] = ProbedFile(key, code)

@@ -11,7 +11,6 @@ import pytest
 
 from pytest_assertiva.probe.effects import Effects
 from pytest_assertiva.probe.inventory import describe_collection, describe_test
-from pytest_assertiva.probe.lines import all_blank
 from pytest_assertiva.probe.loader import Loader
 from pytest_assertiva.probe.origins import Use, crash_of
 from pytest_assertiva.probe.project import Project, find_root
@@ -165,22 +164,20 @@ class Recorder:
         self._observation["observed"] = not self._faults
 
     def _take_between_tests(self) -> None:
-        if not all_blank([marks for _, marks in self._loader.marks]):
-            for path, (ran, _, _) in self._take_marks().items():
-                self._totals[path][3] |= ran
+        for path, (ran, _, _) in self._take_marks().items():
+            self._totals[path][3] |= ran
         self._between_tests.update(self.effects.take())
         self._uses_between_tests.update(self.effects.take_uses())
 
     def _take_marks(self) -> dict[str, tuple[int, int, int]]:
         taken: dict[str, tuple[int, int, int]] = {}
-        for path, marks in self._loader.marks:
-            if masks := marks.take():
-                totals = self._totals.setdefault(path, [0, 0, 0, 0])
-                for index, mask in enumerate(masks):
-                    totals[index] |= mask
-                if earlier := taken.get(path):
-                    masks = (masks[0] | earlier[0], masks[1] | earlier[1], masks[2] | earlier[2])
-                taken[path] = masks
+        for path, masks in self._loader.marks.take():
+            totals = self._totals.setdefault(path, [0, 0, 0, 0])
+            for index, mask in enumerate(masks):
+                totals[index] |= mask
+            if earlier := taken.get(path):
+                masks = (masks[0] | earlier[0], masks[1] | earlier[1], masks[2] | earlier[2])
+            taken[path] = masks
         return taken
 
     def closing_events(self) -> list[Event]:
