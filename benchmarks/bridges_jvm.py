@@ -2,8 +2,8 @@
 
     python benchmarks/bridges_jvm.py WORK_FOLDER [--rounds N] [--pit]
 
-The project is put together from its POM, sources and test sources on Maven Central. Every run starts from a tree without
-build output, and has the same goals. The first, untimed round fills Maven's cache and compiles the listener.
+The project is put together from its POM, sources and test sources on Maven Central. Every run starts from a tree
+without build output, and has the same goals. The first, untimed round fills Maven's cache and compiles the listener.
 """
 
 import argparse

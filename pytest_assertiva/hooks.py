@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from assertiva_shims.contract import Runner
+
     from pytest_assertiva.checks.suite import Suite
     from pytest_assertiva.evidence.report import Finding, Report
     from pytest_assertiva.formats.documents import Document

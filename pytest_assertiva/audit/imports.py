@@ -1,6 +1,5 @@
 """Other tools' reports. They never stand in for what ran here."""
 
-
 from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.evidence.mutants import Mutation
 from pytest_assertiva.evidence.report import Coverage, FileCoverage, Import

@@ -17,7 +17,9 @@ from pytest_assertiva.errors import Unanswered
 
 OUTPUT_LIMIT = 200_000
 _GIST_LIMIT = 1500
-_COMPLAINT = re.compile(r"^.{0,40}?(?:\w(?:Error|Exception|Configured)|\berror|\bERROR|\bError|\bfatal): \S.*", re.MULTILINE)
+_COMPLAINT = re.compile(
+    r"^.{0,40}?(?:\w(?:Error|Exception|Configured)|\berror|\bERROR|\bError|\bfatal): \S.*", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, slots=True)
