@@ -39,6 +39,8 @@ def read_spec(file: Path) -> str:
         text = "\0"
     if "\0" in text:
         raise Refusal(f"{file} is not UTF-8 text. Save it as UTF-8, in plain text or Markdown.")
+    if not text.strip():
+        raise Refusal(f"The specification {file} is empty. Check the file, or leave --spec out.")
     return text
 
 

@@ -63,6 +63,7 @@ def test_a_missing_guard_and_risks_are_named(shop):
         (["context", " "], "empty"),
         (["context", "total", "--spec", "nowhere.md"], "nowhere.md"),
         (["context", "total", "--budget", "5"], "at least 1000"),
+        (["context", "total", "--spec", "shop/__init__.py"], "is empty"),
         (["impact", "docs/prices.md"], "no function"),
         (["lessons", "pin", "abc"], "no lesson"),
     ],

@@ -164,3 +164,22 @@ def test_only_a_call_on_an_instance_may_reach_an_override(calls):
 def test_a_default_export_is_followed_under_any_name(calls, export):
     files = {"rates.js": export, "cart.js": "import due from './rates.js';\nCart.prototype.total = () => due();"}
     assert calls(files) == {("Cart.total", "tax"): True}
+
+
+def test_a_go_method_stays_in_its_own_package(calls):
+    files = {
+        "a/tree.go": "package a\nfunc (t *Tree) Grow() { t.split(); t.prune() }\n",
+        "a/split.go": "package a\nfunc (t *Tree) split() {}\n",
+        "b/tree.go": "package b\nfunc (t *Tree) prune() {}\n",
+    }
+    assert calls(files) == {("Tree.Grow", "Tree.split"): True}
+
+
+def test_a_class_name_that_two_packages_have_is_a_guess(calls):
+    rates = "class Rates { static void tax() {} }"
+    files = {
+        "a/Rates.java": rates,
+        "b/Rates.java": rates,
+        "c/Cart.java": "class Cart { void total() { Rates.tax(); } }",
+    }
+    assert calls(files) == {("Cart.total", "Rates.tax"): False}

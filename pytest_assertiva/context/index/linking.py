@@ -30,6 +30,10 @@ def _family(path: str) -> str:
     return _FAMILIES.get(suffix, suffix)
 
 
+def _is_beside(path: str, other: str) -> bool:
+    return path.rpartition("/")[0] == other.rpartition("/")[0]
+
+
 class Linker:
     """Functions are numbered through the files, in order."""
 
@@ -116,7 +120,7 @@ class Linker:
         if family == "py" or (family == "js" and name not in self._outlines[path].imports):
             return []
         free = [entry for entry in self._named.get((family, name), ()) if not entry[2] or family in ("java", "cs")]
-        beside = [number for number, other, _ in free if posixpath.dirname(other) == posixpath.dirname(path)]
+        beside = [number for number, other, _ in free if _is_beside(other, path)]
         if family == "go" or (family == "c" and len(free) == 1):
             return [(number, True) for number in (beside if family == "go" else [free[0][0]])]
         return _guesses(beside or [number for number, _, _ in free])
@@ -153,6 +157,7 @@ class Linker:
                 return numbers
             # Outside Python and JavaScript, one class's methods can be spread over files.
             spread = [] if _family(path) in ("py", "js") else self._classes[_family(path), owner.rpartition(".")[2]]
+            spread = [other for other in spread if _is_beside(other[0], path) or _family(path) in ("c", "rs")]
             line += [other for other in (*spread, *self._parents.get((path, owner), ())) if other not in line]
         return []
 
@@ -163,7 +168,10 @@ class Linker:
     def _symbol(self, path: str, dotted: str) -> Symbol | None:
         """The module or class that a name stands for."""
         if _family(path) not in ("py", "js"):
-            return next(iter(self._classes.get((_family(path), dotted), ())), None)
+            named = self._classes.get((_family(path), dotted), [])
+            nearest = [s for s in named if s[0] == path] or [s for s in named if _is_beside(s[0], path)]
+            # A C++ class is often in both a header and a source file.
+            return next(iter(nearest or (named if len(named) == 1 or _family(path) == "c" else ())), None)
         symbol: Symbol | None = (path, "")
         for part in dotted.split("."):
             if symbol:

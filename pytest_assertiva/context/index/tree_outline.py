@@ -64,6 +64,7 @@ def _name_of(node: Node) -> list[str]:
 def _functions(root: Node, found: Outline) -> Iterator[tuple[Node, Definition]]:
     """Fills in the outline as it goes."""
     pending: list[tuple[Node, str, str, int]] = [(root, "", "", -1)]
+    receivers: dict[int, list[str]] = {}
     while pending:
         node, prefix, owner, caller = pending.pop()
         kind = node.type
@@ -77,6 +78,8 @@ def _functions(root: Node, found: Outline) -> Iterator[tuple[Node, Definition]]:
             definition = Definition(prefix + ".".join(names), owner, node.start_point[0] + 1, node.end_point[0] + 1)
             prefix, caller = f"{definition.name}.", len(found.definitions)
             found.definitions.append(definition)
+            # A Go method gives its own name to `this`.
+            receivers[caller] = _WORD.findall(text_of(_field(node, "receiver")))[:1]
             yield node, definition
         elif kind == "mod_item" and text_of(_field(node, "name")) in ("test", "tests"):
             prefix = "tests."
@@ -85,7 +88,8 @@ def _functions(root: Node, found: Outline) -> Iterator[tuple[Node, Definition]]:
         elif kind in ("import_statement", "variable_declarator"):
             _note_import(node, found)
         elif caller >= 0:
-            found.calls.extend(_calls_at(node, caller))
+            own = receivers[caller]
+            found.calls.extend(c._replace(receiver="this") if c.receiver in own else c for c in _calls_at(node, caller))
         pending += ((child, prefix, owner, caller) for child in reversed(node.named_children))
 
 
