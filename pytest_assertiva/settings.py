@@ -70,11 +70,8 @@ class Settings:
 
 
 def _affects(table: object, where: str) -> dict[str, list[str]]:
-    rules = (
-        {files: [tests] if isinstance(tests, str) else tests for files, tests in table.items()}
-        if isinstance(table, dict)
-        else {"": None}
-    )
+    written: dict[str, Any] = table if isinstance(table, dict) else {"": None}
+    rules = {files: [tests] if isinstance(tests, str) else tests for files, tests in written.items()}
     if not all(isinstance(tests, list) and all(isinstance(test, str) for test in tests) for tests in rules.values()):
         raise Refusal(f'{where} must give the tests for each quoted file pattern, as in "db/*.sql" = ["tests/db"].')
     return rules

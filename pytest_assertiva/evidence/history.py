@@ -92,7 +92,10 @@ class History:
         """Newest first."""
         with self._trouble_told():
             rows = self._query("SELECT started, revision, environment, results FROM runs ORDER BY id DESC")
-            return [PastRun(*row[:2], json.loads(row[2]), *json.loads(zlib.decompress(row[3]))) for row in rows]
+            return [
+                PastRun(started, revision, json.loads(environment), *json.loads(zlib.decompress(results)))
+                for started, revision, environment, results in rows
+            ]
         return []
 
     def durations(self, test: str) -> list[float]:

@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from pytest_assertiva.evidence.run import Run, Test, Use
 from pytest_assertiva.home import digest
@@ -92,7 +92,8 @@ def _recorded(test: Test) -> RecordedTest | None:
     attempts = test.attempts
     if not attempts or test.outcome == "not-run":
         return None
-    reach, uses, writes, duration = attempts[0].reach, [], [], 0.0
+    uses: list[Any] = []
+    reach, writes, duration = attempts[0].reach, [], 0.0
     fixtures = test.fixtures
     for attempt in attempts:
         if attempt.fixtures:
