@@ -110,6 +110,13 @@ class Trial:
         found = _COMPILER_ERROR.search(text) or (_UNPARSED_SCRIPT.search(text) if "JSON" not in text else None)
         return text[found.start() :].partition("\n")[0][:300] if found else None
 
+    def _memory_under(self, child: psutil.Process) -> int:
+        """0 for a child that belongs to another copy, or has ended."""
+        with contextlib.suppress(psutil.Error):
+            if Path(child.cwd()).is_relative_to(self._copy.root):
+                return sum(one.memory_info().rss for one in (child, *child.children(recursive=True)))
+        return 0
+
     @contextlib.contextmanager
     def _memory_watch(self) -> Iterator[None]:
         """An endless loop that allocates would fill the machine long before its time limit."""
@@ -118,15 +125,11 @@ class Trial:
 
         def watch() -> None:
             while not ended.wait(0.25):
-                with contextlib.suppress(psutil.Error):
-                    own = [
-                        one for one in psutil.Process().children() if Path(one.cwd()).is_relative_to(self._copy.root)
-                    ]
-                    used = sum(one.memory_info().rss for top in own for one in (top, *top.children(recursive=True)))
-                    self._usual_memory = max(self._usual_memory, used)
-                    if self._memory_limit and used > self._memory_limit:
-                        self._is_over_memory = True
-                        janitor.stop_marked(str(self._copy.root.parent))
+                used = sum(map(self._memory_under, psutil.Process().children()))
+                self._usual_memory = max(self._usual_memory, used)
+                if self._memory_limit and used > self._memory_limit:
+                    self._is_over_memory = True
+                    janitor.stop_marked(str(self._copy.root.parent))
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
