@@ -92,7 +92,7 @@ def mutmut(project: Project, limit: float) -> Measure:
     selection, more = ["tests"], ""
     if project.name == "semver":
         selection += ["-k", "not run_package_directly and not when_called_from_main"]
-        more = 'process_isolation = "forkserver"\n'
+        more = 'process_isolation = "forkserver"\nalso_copy = ["pytest.ini"]\n'
     own = f'[tool.mutmut]\nsource_paths = ["{module.parts[0]}"]\nonly_mutate = ["{module}"]\n{more}'
     own += f"pytest_add_cli_args_test_selection = {json.dumps(selection)}\n"
     settings.write_text(settings.read_text().partition("\n[tool.mutmut]")[0] + "\n" + own)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.influence import Influence, lines_of_statements
+from pytest_assertiva.mutation.operators import Function
 from pytest_assertiva.mutation.recording import Marks, Recording
 from pytest_assertiva.mutation.users import Users
 
@@ -77,6 +78,16 @@ class Guide:
 
     def influence(self, candidate: Candidate) -> Influence:
         return self._users.influence(candidate, at_import=not self.reach(candidate).is_complete)
+
+    def has_lasting_objects(self, candidate: Candidate) -> bool:
+        """Whether any method of its class ran at import or in a shared fixture."""
+        path, classes = candidate.mutant.path, candidate.place.scopes[:1]
+        methods = [part for scope in classes for part in ast.walk(scope) if isinstance(part, Function)]
+        outside = self._recording.outside_tests(path)
+        for reach in self._recording.run.shared_reach.values():
+            outside |= int(reach.get(path, "0"), 16)
+        has_constructor = any(method.name == "__init__" for method in methods)
+        return not has_constructor or bool(outside & lines_of_statements(s for m in methods for s in m.body))
 
     def queue(self, candidate: Candidate, hints: Iterable[int] = ()) -> list[int]:
         reach = self.reach(candidate)

@@ -103,9 +103,35 @@ def _shared_stores(statement: ast.stmt) -> Iterator[str]:
             case ast.Subscript(ctx=ast.Store(), value=holder) | ast.Attribute(ctx=ast.Store(), value=holder):
                 if _root_name(holder) not in own:
                     yield getattr(node, "attr", None) or last_name(holder)
+            case ast.Call(args=[ast.Name(id="self"), *_], func=ast.Attribute(value=ast.Name(id=base))) if base[
+                0
+            ].isupper():
+                pass  # A base class's method.
             case ast.Call(func=ast.Attribute(attr=method, value=holder)) if method in _STORES:
                 if _root_name(holder) not in own:
                     yield last_name(holder)
+
+
+def may_leave_a_trace(statement: ast.stmt, function: ast.stmt, is_self_lasting: bool) -> bool:
+    """Whether a statement, or one that it guards, can change something that outlives the test."""
+    nodes = list(ast.walk(function))
+    made_here = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    made_here -= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    is_method = any(isinstance(node, ast.arg) and node.arg == "self" for node in nodes)
+    # A method's variables may hold parts of its object.
+    passing = {"self", *made_here} if is_method and not is_self_lasting else set()
+    for part in ast.walk(statement):
+        match part:
+            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
+                touched: list[ast.expr] = [part]
+            case ast.Expr(value=ast.Call() as call) | ast.Expr(value=ast.Await(value=ast.Call() as call)):
+                touched = [call.func, *call.args[:1]]
+            case _:
+                continue
+
+        if not any(_root_name(node) in passing for node in touched if not isinstance(node, ast.Constant | ast.Call)):
+            return True
+    return False
 
 
 def _root_name(node: ast.expr) -> str:

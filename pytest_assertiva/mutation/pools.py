@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.culprits import blame
-from pytest_assertiva.mutation.influence import keeps_results
+from pytest_assertiva.mutation.influence import keeps_results, may_leave_a_trace
 from pytest_assertiva.mutation.judge import Judge, Verdict
 from pytest_assertiva.mutation.trials import Worker
 
@@ -67,17 +67,10 @@ def _may_hide(judge: Judge, one: Candidate, other: Candidate) -> bool:
     if not is_tried_in_full or keeps_results(one.place.unit):
         return True
     # One could leave a trace for a later test, and the other keep it from being made.
-    return not _only_words(one) and not _only_words(other) and (_has_effect(one) or _has_effect(other))
-
-
-def _has_effect(candidate: Candidate) -> bool:
-    """Whether it is in a statement that changes something, or in the condition for one."""
-    parts = ast.walk(candidate.place.statement)
-    return any(
-        (isinstance(part, ast.Expr) and isinstance(part.value, ast.Call | ast.Await))
-        or (isinstance(part, ast.Attribute | ast.Subscript) and not isinstance(part.ctx, ast.Load))
-        for part in parts
-    )
+    if _only_words(one) or _only_words(other):
+        return False
+    is_lasting = judge.guide.has_lasting_objects(one)
+    return any(may_leave_a_trace(mutant.place.statement, one.place.unit, is_lasting) for mutant in (one, other))
 
 
 def _only_words(candidate: Candidate) -> bool:
