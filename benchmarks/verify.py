@@ -68,7 +68,7 @@ def one_process_a_test(project: Project, tests: Path) -> float:
         git(project, "checkout-index", "--all", f"--prefix={folder}/")
         old_tests = shutil.copy(tests, Path(folder, "tests"))
         for number in range(1, NEW_TESTS + 1):
-            paths = f"pythonpath={folder}/src {folder}"
+            paths = f"pythonpath={folder}/src {folder} {folder}/tests"
             run = project.pytest("-q", "-o", paths, f"{old_tests}::test_{number}_full_pages")
             if run.status != 1:
                 sys.exit(f"{project.name}: the test did not fail on the old code.\n{run.output}")
