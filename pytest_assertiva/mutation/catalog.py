@@ -160,6 +160,22 @@ def _start_of_body(function: Function, place: Place) -> Place:
     return Place(first, first.lineno, (*place.scopes, function), first)
 
 
+def mutant_of(source: SourceText, edit: Edit, operator: str, function: str, identity: Sequence[str]) -> Mutant:
+    (line, column), (end_line, end_column) = source.position(edit.start), source.position(edit.end)
+    return Mutant(
+        id=digest(*identity)[:10],
+        path=source.path,
+        line=line,
+        column=column,
+        end_line=end_line,
+        end_column=end_column,
+        operator=operator,
+        original=source.text[edit.start : edit.end],
+        replacement=edit.replacement,
+        function=function or None,
+    )
+
+
 def catalog(
     module: Module, settings: Settings, wanted: Callable[[Place, range], bool], propose: Proposer = own_proposals
 ) -> list[Candidate]:
@@ -172,7 +188,7 @@ def catalog(
     source = module.source
     with warnings.catch_warnings(action="ignore"):
         for (operator, edit), node, place in proposals:
-            (line, column), (end_line, end_column) = source.position(edit.start), source.position(edit.end)
+            line, end_line = source.position(edit.start)[0], source.position(edit.end)[0]
             original = source.text[edit.start : edit.end]
             # An id survives moved lines, and is the same whatever else is targeted.
             name = (source.path, place.name, source.line(line).strip(), operator, original, edit.replacement)
@@ -186,17 +202,6 @@ def catalog(
             if meaning in seen[unit]:
                 continue
             seen[unit].add(meaning)
-            mutant = Mutant(
-                id=digest(*name, str(repeats[name]))[:10],
-                path=source.path,
-                line=line,
-                column=column,
-                end_line=end_line,
-                end_column=end_column,
-                operator=operator,
-                original=original,
-                replacement=edit.replacement,
-                function=place.name or None,
-            )
+            mutant = mutant_of(source, edit, operator, place.name, (*name, str(repeats[name])))
             candidates.append(Candidate(mutant, module, edit, place, node))
     return candidates

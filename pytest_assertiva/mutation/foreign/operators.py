@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_assertiva.evidence.mutants import Mutant
-from pytest_assertiva.home import digest
+from pytest_assertiva.mutation.catalog import mutant_of
 from pytest_assertiva.mutation.exemptions import Exemptions
 from pytest_assertiva.mutation.foreign.targets import Target
 from pytest_assertiva.mutation.text import Edit
@@ -69,7 +69,7 @@ def candidates(target: Target, settings: Settings) -> list[Candidate]:
     for node, function in _live_nodes(root, settings):
         for operator, part, replacement in _proposals(node, language):
             start, end = offsets[part.start_byte], offsets[part.end_byte]
-            (line, column), (end_line, end_column) = source.position(start), source.position(end)
+            line = source.position(start)[0]
             original = source.text[start:end]
             name = (source.path, function, operator, original, replacement)
             repeats[name] += 1
@@ -79,19 +79,8 @@ def candidates(target: Target, settings: Settings) -> list[Candidate]:
             # `a+-b` must not become `a--b`, nor `a**p` begin a comment.
             is_glued = replacement[-1:] in "+-/*&" and source.text[end : end + 1] in ("+", "-", "*", "/", "&")
             replacement += " " if is_glued else ""
-            mutant = Mutant(
-                id=digest(*name, str(repeats[name]))[:10],
-                path=source.path,
-                line=line,
-                column=column,
-                end_line=end_line,
-                end_column=end_column,
-                operator=operator,
-                original=original,
-                replacement=replacement,
-                function=function or None,
-            )
-            found.append(Candidate(mutant, Edit(start, end, replacement)))
+            edit = Edit(start, end, replacement)
+            found.append(Candidate(mutant_of(source, edit, operator, function, (*name, str(repeats[name]))), edit))
     return sorted(found, key=lambda candidate: candidate.edit)
 
 
