@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.history import History, is_switched_off
 from pytest_assertiva.evidence.report import Report
-from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.evidence.run import RED, Run
 from pytest_assertiva.evidence.sections import Section
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.wording import say

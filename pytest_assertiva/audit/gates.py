@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pytest_assertiva.checks.gates import judge
 from pytest_assertiva.evidence.report import Gate, Report
+from pytest_assertiva.evidence.run import RED
 from pytest_assertiva.wording import say
 
 
@@ -13,7 +14,7 @@ def gates(report: Report, fail_on: Sequence[str], on_failures: bool) -> list[Gat
 
 def _failures(report: Report) -> Gate:
     """Imported results count against it, but only a run here can pass it."""
-    red = sum(test.outcome in ("failed", "error") for test in report.tests)
+    red = sum(test.outcome in RED for test in report.tests)
     red += sum(imported.counts.get("failed", 0) for imported in report.imports)
     if red:
         return Gate(on="failures", failed=True, reason=say("Tests that fail: {count}.", count=red))

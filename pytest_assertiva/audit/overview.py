@@ -13,7 +13,7 @@ from assertiva_shims.python_declarations import Declarations
 
 from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.evidence.report import ComponentResult, Status
-from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.evidence.run import RED, Run
 from pytest_assertiva.evidence.sections import Cell, Code, Headline, NextStep, Paragraph, Section, Table, Tone
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.components import Component
@@ -164,7 +164,7 @@ def conclude(audit: Audit) -> None:
     """A green run gets the same conclusion as the plugin would draw."""
     report = audit.report
     _point_to_this_command(audit)
-    red = [test.id for test in report.tests if test.outcome in ("failed", "error")]
+    red = [test.id for test in report.tests if test.outcome in RED]
     if report.status == "FAIL":
         ran = sum(test.outcome != "not-run" for test in report.tests)
         report.headline = Headline(

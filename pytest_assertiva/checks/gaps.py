@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_assertiva.checks.review import SYMPTOMS
 from pytest_assertiva.checks.suite import Suite
-from pytest_assertiva.evidence.lines import lines_of, mask_of
+from pytest_assertiva.evidence.lines import lines_of, mask_of, union_of
 from pytest_assertiva.evidence.report import Coverage, FileCoverage, Finding
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.home import digest
@@ -59,10 +59,7 @@ def _only_reached_by(tests: list[Test], chosen: list[Test]) -> dict[str, int]:
 
 def reach_of(tests: Iterable[Test]) -> dict[str, int]:
     """For each file, the lines that any of these tests ran."""
-    masks: dict[str, int] = {}
-    for path, lines in {entry for test in tests for attempt in test.attempts for entry in attempt.reach.items()}:
-        masks[path] = masks.get(path, 0) | int(lines, 16)
-    return masks
+    return union_of(attempt.reach for test in tests for attempt in test.attempts)
 
 
 def _gap(rule: str, path: str, line: int, message: str, fix: str) -> Finding:

@@ -15,8 +15,7 @@ from pytest_assertiva.delivery.clean_environment import CleanEnvironment
 from pytest_assertiva.delivery.repository import Repository, is_under, join
 from pytest_assertiva.delivery.verdicts import some
 from pytest_assertiva.errors import Unanswered
-from pytest_assertiva.evidence.run import Attempt, Test
-from pytest_assertiva.formats.imported import FAILED
+from pytest_assertiva.evidence.run import RED, Attempt, Test
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
@@ -47,6 +46,10 @@ def check_wheel(lab: Lab, repository: Repository, part: Part, request: Request) 
     except Unanswered as reason:
         artifact.conclude(str(reason), "unknown")
     return artifact
+
+
+def _failures(tests: dict[str, Test]) -> str:
+    return "\n".join(attempt.failure or "" for test in tests.values() for attempt in test.attempts)
 
 
 @dataclass
@@ -197,13 +200,18 @@ class _Trial:
         }
         self.clean.link(["pytest", *self.clean.plugins(), *self.clean.owners(imported)], ())
         lost = self._not_passing(green, None, with_omitted=False)
+        # The runner's command or a setting can name a package that no test imports.
+        while tools := self.clean.owners(self._tools_missed_by(lost) - imported):
+            imported |= self._tools_missed_by(lost)
+            self.clean.link(tools, ())
+            lost = self._not_passing(green, None, with_omitted=False)
         if not lost:
             self.artifact.conclude(
                 say("Tests that pass against `{name}` in a clean environment: {count}.", name=name, count=len(green)),
                 "good",
             )
             return
-        failures = "\n".join(attempt.failure or "" for test in lost.values() for attempt in test.attempts)
+        failures = _failures(lost)
         effect = say("Tests that pass on the source and not against the wheel: {count}.", count=len(lost))
         self.artifact.list_files(say("Tests that do not pass against the wheel"), list(lost))
         self.artifact.show(self._told(failures))
@@ -215,6 +223,12 @@ class _Trial:
             self._lacks(named or self.omitted, effect)
         elif not any(self._explain(line, effect) for line in dict.fromkeys(failures.splitlines()) if "No " in line):
             self.artifact.conclude(f"{effect} " + say("Nothing shows that the wheel is the cause."), "unknown")
+
+    def _tools_missed_by(self, lost: dict[str, Test]) -> set[str]:
+        """The missing top-level modules that none of the wheel's own files names."""
+        missing = {name.partition(".")[0] for name in _MISSING_MODULE.findall(_failures(lost))}
+        shipped = (path for path in self.sources if path.endswith(".py") and self.project.role_of(path) != "test")
+        return missing.difference(*(re.findall(r"\w+", self.repository.text(path)) for path in shipped if missing))
 
     def _not_passing(self, expected: list[str], only: list[str] | None, with_omitted: bool) -> dict[str, Test]:
         """Tests inside a package must run from the copy, which then gets the wheel's files in place of its own."""
@@ -244,7 +258,7 @@ class _Trial:
             self.lab.pythons = pythons
         ran = {test.id: test for test in execution.run.tests}
         # An id can hold the time or an address, and then only its function is the same in both runs.
-        ran |= {test.name: test for test in sorted(execution.run.tests, key=lambda test: test.outcome in FAILED)}
+        ran |= {test.name: test for test in sorted(execution.run.tests, key=lambda test: test.outcome in RED)}
         if execution.timed_out:
             raise Unanswered(" ".join(execution.run.incomplete))
         stopped = Test(id="", attempts=[Attempt(outcome="error", failure=execution.output[-5000:])])

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.evidence.run import Run, Test
+from pytest_assertiva.evidence.lines import either, joined_reach
+from pytest_assertiva.evidence.run import LINE_SETS, RED, Run, Test
 from pytest_assertiva.wording import say
 
 _READABLE_VERSION = 1
-_MASKS = ("reached", "entered", "passed_over", "outside_tests")
 
 
 def read_events(file: Path) -> Iterator[dict[str, Any]]:
@@ -61,9 +61,9 @@ def _assemble(events: Iterable[Mapping[str, Any]]) -> Run:
                 effects.update(event["effects"])
             case "shared":
                 run.setdefault("uses", []).extend(event.get("uses", ()))
+                shared = run.setdefault("shared_reach", {})
                 for name, reach in event.get("fixtures", {}).items():
-                    merged = run.setdefault("shared_reach", {}).setdefault(name, {})
-                    merged |= {path: f"{int(merged.get(path, '0'), 16) | int(reach[path], 16):x}" for path in reach}
+                    shared[name] = joined_reach(shared.get(name, {}), reach)
             case "coverage":
                 run.setdefault("coverage", []).append(event)
             case "build-failure":
@@ -109,12 +109,12 @@ def _conclude(test: dict[str, Any]) -> None:
     # A test can also run again without being retried, and then a later pass does not undo a failure.
     final = [attempt["outcome"] for attempt in test["attempts"] if attempt.get("final")]
     test["outcome"] = (final or outcomes or ["not-run"])[-1]
-    test["flaky"] = test["outcome"] == "passed" and not {"failed", "error"}.isdisjoint(outcomes)
+    test["flaky"] = test["outcome"] == "passed" and not set(RED).isdisjoint(outcomes)
 
 
 def _merge_file(files: dict[str, dict[str, Any]], event: Mapping[str, Any]) -> None:
     """Each process that loaded a file reports on it."""
     file = files.setdefault(event["path"], dict(event))
     file["measured"] = file.get("measured", True) and event.get("measured", True)
-    for name in _MASKS:
-        file[name] = f"{int(file.get(name, '0'), 16) | int(event.get(name, '0'), 16):x}"
+    for name in LINE_SETS:
+        file[name] = either(file.get(name, "0"), event.get(name, "0"))

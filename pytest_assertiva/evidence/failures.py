@@ -3,13 +3,12 @@
 import re
 from typing import Literal, NamedTuple
 
-from pytest_assertiva.evidence.run import Attempt, Crash, Test
+from pytest_assertiva.evidence.run import RED, Attempt, Crash, Test
 from pytest_assertiva.home import digest
 from pytest_assertiva.probe.project import Project
 
 Stage = Literal["collection", "fixture", "step", "assertion"]
 Origin = Literal["product", "test", "environment"]
-RED = ("failed", "error")
 
 _VARYING = re.compile(r"""0x[0-9a-fA-F]+|[0-9a-f]{8,}(?:-[0-9a-f]{4,})*|(?:/[\w.@+~-]+){2,}|\d+(?:\.\d+)?""")
 _QUOTED = re.compile(r"""(["']).*?\1""")

@@ -10,15 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_assertiva.evidence.failures import RED, failure_of
+from pytest_assertiva.evidence.failures import failure_of
 from pytest_assertiva.evidence.recording import Recording
 from pytest_assertiva.evidence.report import Report
-from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.evidence.run import RED, Run
 from pytest_assertiva.home import HISTORY_FILE, project_home
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say
 
-FILE_NAME = HISTORY_FILE
 MOST_RUNS = 100
 MOST_RECORDINGS = 12
 MOST_SURVIVORS = 5000
@@ -70,7 +69,7 @@ def is_switched_off() -> bool:
 class History:
     def __init__(self, root: Path, file: Path | None = None) -> None:
         self.root = root
-        self.file = file or project_home(root) / FILE_NAME
+        self.file = file or project_home(root) / HISTORY_FILE
         self.notes: list[str] = []
 
     def last_recordings(self) -> list[Recording]:

@@ -1,7 +1,7 @@
 """Sets of line numbers, stored as hexadecimal numbers in which bit N stands for line N."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 def lines_of(mask: int) -> list[int]:
@@ -10,6 +10,22 @@ def lines_of(mask: int) -> list[int]:
 
 def mask_of(lines: Iterable[int]) -> int:
     return sum(1 << line for line in set(lines))
+
+
+def either(one: str, other: str) -> str:
+    return f"{int(one, 16) | int(other, 16):x}"
+
+
+def joined_reach(one: Mapping[str, str], other: Mapping[str, str]) -> dict[str, str]:
+    return {**one, **{path: either(one.get(path, "0"), lines) for path, lines in other.items()}}
+
+
+def union_of(reaches: Iterable[Mapping[str, str]]) -> dict[str, int]:
+    """For each file, the lines that any of these ran."""
+    union: dict[str, int] = {}
+    for path, lines in {pair for reach in reaches for pair in reach.items()}:
+        union[path] = union.get(path, 0) | int(lines, 16)
+    return union
 
 
 def count_by_line(masks: Iterable[str]) -> dict[int, int]:

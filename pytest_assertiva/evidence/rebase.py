@@ -4,9 +4,8 @@ import posixpath
 from collections.abc import Sequence
 from typing import Any
 
-from pytest_assertiva.evidence.run import Collection, Run
-
-_MASKS = ("reached", "entered", "passed_over", "outside_tests")
+from pytest_assertiva.evidence.lines import either
+from pytest_assertiva.evidence.run import LINE_SETS, Collection, Run
 
 
 def with_paths_under(event: dict[str, Any], folder: str) -> dict[str, Any]:
@@ -76,6 +75,6 @@ def joined(runs: Sequence[Run]) -> Run:
             getattr(whole.collection, name).extend(getattr(run.collection, name))
         for path, file in run.files.items():
             known = whole.files.get(path, file)
-            masks = {name: f"{int(getattr(known, name), 16) | int(getattr(file, name), 16):x}" for name in _MASKS}
+            masks = {name: either(getattr(known, name), getattr(file, name)) for name in LINE_SETS}
             whole.files[path] = file.model_copy(update=masks | {"measured": known.measured and file.measured})
     return whole

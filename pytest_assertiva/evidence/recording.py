@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from pytest_assertiva.evidence.lines import joined_reach
 from pytest_assertiva.evidence.run import Run, Test, Use
 from pytest_assertiva.home import digest
 from pytest_assertiva.probe.effects import is_by_product
@@ -101,7 +102,7 @@ def _recorded(test: Test) -> RecordedTest | None:
         if not attempt.observed or "unknown" in attempt.effects:
             return None
         if attempt.reach is not reach:
-            reach = reach | {p: f"{int(reach.get(p, '0'), 16) | int(mask, 16):x}" for p, mask in attempt.reach.items()}
+            reach = joined_reach(reach, attempt.reach)
         if attempt.effects:
             writes += [effect[6:] for effect in attempt.effects if effect.startswith("write:")]
         uses += attempt.uses

@@ -11,6 +11,7 @@ from pytest_assertiva.evidence.base import Record
 from pytest_assertiva.evidence.lines import lines_of
 
 Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "not-run"]
+RED: tuple[Outcome, ...] = ("failed", "error")
 SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 Use = tuple[str, str, str, int, str]
@@ -167,6 +168,10 @@ class Test(Record):
     @property
     def duration(self) -> float:
         return sum(attempt.duration for attempt in self.attempts)
+
+
+LINE_SETS = ("reached", "entered", "passed_over", "outside_tests")
+"""The fields of a `LoadedFile` that are sets of lines."""
 
 
 class LoadedFile(Record):

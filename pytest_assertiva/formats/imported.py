@@ -9,12 +9,11 @@ import pluggy
 
 from pytest_assertiva.evidence.mutants import Mutant
 from pytest_assertiva.evidence.report import FileCoverage
-from pytest_assertiva.evidence.run import Attempt, Outcome, Test
+from pytest_assertiva.evidence.run import RED, Attempt, Test
 
 hookimpl = pluggy.HookimplMarker("pytest")
 
 Kind = Literal["tests", "coverage", "mutation", "contract", "accessibility"]
-FAILED: tuple[Outcome, ...] = ("failed", "error")
 
 _TEST_COUNTS = {"passed": "passed", "xpassed": "passed", "failed": "failed", "error": "failed"}
 _MUTANT_COUNTS = {"killed": "killed", "survived": "survived", "timeout": "timeout", "no-coverage": "no_coverage"}
@@ -115,7 +114,7 @@ class Imported:
 
 def make_test(owner: str, name: str, attempts: list[Attempt], path: str = "", line: int | None = None) -> Test:
     outcome = attempts[-1].outcome
-    flaky = outcome == "passed" and any(attempt.outcome in FAILED for attempt in attempts)
+    flaky = outcome == "passed" and any(attempt.outcome in RED for attempt in attempts)
     test_id = f"{owner}::{name}" if owner else name
     return Test(id=test_id, outcome=outcome, path=path, line=line, flaky=flaky, attempts=attempts)
 
@@ -143,6 +142,6 @@ def combine(parts: Iterable[Imported]) -> Imported:
         whole.commit = whole.commit or part.commit
     for *earlier, last in retried.values():
         last.attempts = [attempt for test in (*earlier, last) for attempt in test.attempts]
-        last.flaky |= last.outcome == "passed" and any(test.outcome in FAILED for test in earlier)
+        last.flaky |= last.outcome == "passed" and any(test.outcome in RED for test in earlier)
         whole.tests.append(last)
     return whole

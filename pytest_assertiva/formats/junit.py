@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from pytest_assertiva.evidence.run import Attempt, Outcome, Test
+from pytest_assertiva.evidence.run import RED, Attempt, Outcome, Test
 from pytest_assertiva.formats.documents import Document
-from pytest_assertiva.formats.imported import FAILED, Imported, hookimpl, make_test
+from pytest_assertiva.formats.imported import Imported, hookimpl, make_test
 from pytest_assertiva.wording import say
 
 _RETRIES: dict[str, Outcome] = {
@@ -41,12 +41,10 @@ def pytest_assertiva_import(document: Document) -> Imported | None:
         tests = [_test(case, suite) for case in suite.iterfind("testcase")]
         is_pytest = suite.get("name") == "pytest" or root.get("name") == "pytest tests"
         found.tests += _without_repeats(tests, is_pytest)
-        if (broken := _attempt(suite)).outcome in FAILED and (suite.find("error"), suite.find("failure")) != (
-            None,
-        ) * 2:
+        if (broken := _attempt(suite)).outcome in RED and (suite.find("error"), suite.find("failure")) != (None,) * 2:
             found.tests.append(make_test("", suite.get("name") or "(suite)", [broken], suite.get("file", "")))
     claimed = max(_number(root.get("failures")), 0) + max(_number(root.get("errors")), 0)
-    if claimed and not any(test.flaky or test.outcome in FAILED for test in found.tests):
+    if claimed and not any(test.flaky or test.outcome in RED for test in found.tests):
         found.doubts.append(say("Its header counts failures that it does not list."))
     return found
 
@@ -81,7 +79,7 @@ def _without_repeats(tests: list[Test], is_pytest: bool) -> Iterator[Test]:
         if first is None or not (is_pytest or is_teardown):
             seen[test.id] = test
             yield test
-        elif first.outcome in FAILED:
+        elif first.outcome in RED:
             last = first.attempts[-1]
             last.failure = "\n\n".join(filter(None, (last.failure, test.attempts[-1].failure)))
         else:

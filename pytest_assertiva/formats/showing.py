@@ -1,9 +1,9 @@
 """An imported report as a section of ours."""
 
 from pytest_assertiva.evidence.mutants import MISSED
-from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.evidence.run import RED, Test
 from pytest_assertiva.evidence.sections import Block, Cell, Paragraph, Section, Table, Tone
-from pytest_assertiva.formats.imported import FAILED, Entry, Imported
+from pytest_assertiva.formats.imported import Entry, Imported
 from pytest_assertiva.formats.ties import Tie
 from pytest_assertiva.wording import say
 
@@ -76,12 +76,12 @@ def _details(found: Imported, tie: Tie, known: list[Test]) -> list[Block]:
 
 def _troubled(tests: list[Test]) -> list[list[str | Cell]]:
     rows: list[list[str | Cell]] = []
-    for test in sorted(tests, key=lambda test: test.outcome not in FAILED):
-        if test.outcome in FAILED or test.flaky:
+    for test in sorted(tests, key=lambda test: test.outcome not in RED):
+        if test.outcome in RED or test.flaky:
             failure = next((attempt.failure for attempt in reversed(test.attempts) if attempt.failure), "")
             result = (
                 Cell(text=say("failed"), tone="bad")
-                if test.outcome in FAILED
+                if test.outcome in RED
                 else Cell(text=say("passed on a retry"), tone="warn")
             )
             rows.append([f"`{test.id}`", result, failure.strip().partition("\n")[0][:200]])

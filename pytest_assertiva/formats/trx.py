@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from pytest_assertiva.evidence.run import Attempt, Outcome, Test
+from pytest_assertiva.evidence.run import RED, Attempt, Outcome, Test
 from pytest_assertiva.formats.documents import Document
-from pytest_assertiva.formats.imported import FAILED, Imported, hookimpl, make_test
+from pytest_assertiva.formats.imported import Imported, hookimpl, make_test
 from pytest_assertiva.wording import say
 
 # Anything else is an error: Aborted, Timeout, NotRunnable, and no outcome at all, which is how Error is written.
@@ -32,7 +32,7 @@ def pytest_assertiva_import(document: Document) -> Imported | None:
     found.tests = [test for result in root.iterfind("Results/*") for test in _leaves(result, classes)]
     summary = root.find("ResultSummary")
     ending = "" if summary is None else summary.get("outcome", "")
-    if ending not in ("", "Completed", "Passed", "Warning") and not any(test.outcome in FAILED for test in found.tests):
+    if ending not in ("", "Completed", "Passed", "Warning") and not any(test.outcome in RED for test in found.tests):
         found.doubts.append(say("The run ended as {outcome}, although no test failed.", outcome=ending))
     return found
 
@@ -42,7 +42,7 @@ def _leaves(result: Element, classes: dict[str, str]) -> Iterator[Test]:
     rows = [test for inner in result.iterfind("InnerResults/*") for test in _leaves(inner, classes)]
     yield from rows
     outcome = _OUTCOMES.get(result.get("outcome", ""), "error")
-    if not rows or (outcome in FAILED and not any(row.outcome in FAILED for row in rows)):
+    if not rows or (outcome in RED and not any(row.outcome in RED for row in rows)):
         failure = "\n".join(part.text or "" for part in result.iterfind("Output/ErrorInfo/*")).strip() or None
         clock = re.fullmatch(r"(\d+):(\d+):(\d+(?:\.\d+)?)", result.get("duration", ""))
         duration = int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3]) if clock else 0.0

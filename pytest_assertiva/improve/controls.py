@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.evidence.failures import RED
-from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.evidence.run import RED, Run
 from pytest_assertiva.improve.outcomes import no_longer_passing
 from pytest_assertiva.improve.records import Control
 from pytest_assertiva.settings import suggest

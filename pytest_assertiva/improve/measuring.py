@@ -87,8 +87,7 @@ class Bench:
 
 
 def time_limit(copy: ProjectCopy, execution: Execution) -> float:
-    spent = sum(child.seconds for part in execution.parts for child in part.job.children)
-    return copy.lab.setup.timeout or round(_LEAST_SECONDS + _SLOWDOWN * spent)
+    return copy.lab.setup.timeout or round(_LEAST_SECONDS + _SLOWDOWN * execution.seconds)
 
 
 def _lay_over(source: Path, snapshot: Path, path: str) -> None:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pytest_assertiva.audit.state import Audit
-from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.mutants import DETECTED, MISSED, Mutant
-from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.evidence.run import RED, Test
 from pytest_assertiva.improve.delivering import delivery_checks
 from pytest_assertiva.improve.measuring import time_limit
 from pytest_assertiva.improve.outcomes import no_longer_passing

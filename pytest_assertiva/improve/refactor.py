@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 from pytest_assertiva.audit import breaking
 from pytest_assertiva.audit.state import Audit
-from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.mutants import DETECTED, MISSED, Mutant
 from pytest_assertiva.evidence.readiness import FunctionReadiness, Readiness, Refactor
-from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.evidence.run import RED, Test
 from pytest_assertiva.evidence.sections import Cell, Headline, NextStep, Paragraph, Section, Table, Tone
 from pytest_assertiva.improve.measuring import green_cases, time_limit
 from pytest_assertiva.improve.outcomes import no_longer_passing

@@ -5,9 +5,9 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.mutants import DETECTED, MISSED
 from pytest_assertiva.evidence.report import Gate
+from pytest_assertiva.evidence.run import RED
 from pytest_assertiva.evidence.sections import (
     Block,
     Cell,

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pytest_assertiva.evidence.lines import count_by_line, lines_of
+from pytest_assertiva.evidence.lines import count_by_line, joined_reach, lines_of
 from pytest_assertiva.evidence.report import Coverage, FileCoverage
 from pytest_assertiva.evidence.run import LoadedFile, Run, Test
 from pytest_assertiva.reach.plan import Plan
@@ -63,7 +63,7 @@ def _reach_by_file(tests: Iterable[Test]) -> defaultdict[str, list[str]]:
     for test in tests:
         reach = test.attempts[0].reach if test.attempts else {}
         for retry in test.attempts[1:]:
-            reach = reach | {p: f"{int(mask, 16) | int(reach.get(p, '0'), 16):x}" for p, mask in retry.reach.items()}
+            reach = joined_reach(reach, retry.reach)
         for path, mask in reach.items():
             masks[path].append(mask)
     return masks

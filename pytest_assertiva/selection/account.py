@@ -4,9 +4,8 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
-from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.report import Report
-from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.evidence.run import RED, Run
 from pytest_assertiva.evidence.sections import Block, NextStep, Paragraph, Section, Table, Tone
 from pytest_assertiva.evidence.subset import Subset
 from pytest_assertiva.wording import say

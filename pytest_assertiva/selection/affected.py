@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
+from pytest_assertiva.evidence.lines import union_of
 from pytest_assertiva.evidence.recording import RecordedTest, Recording
 from pytest_assertiva.evidence.run import Use
 from pytest_assertiva.probe.origins import TEMPLATES
@@ -245,13 +246,6 @@ class Affected:
 
 def runs_any(reach: Mapping[str, str], lines: Mapping[str, int]) -> bool:
     return any(int(reach[path], 16) & lines[path] for path in reach.keys() & lines.keys())
-
-
-def union_of(reaches: Iterable[dict[str, str]]) -> dict[str, int]:
-    union: dict[str, int] = {}
-    for path, mask in {pair for reach in reaches for pair in reach.items()}:
-        union[path] = union.get(path, 0) | int(mask, 16)
-    return union
 
 
 def _hit(lines: dict[str, dict[Why, int]], path: str, reach: str) -> Why | None:

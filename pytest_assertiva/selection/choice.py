@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_assertiva.evidence.history import FILE_NAME, History, is_switched_off
+from pytest_assertiva.evidence.history import History, is_switched_off
 from pytest_assertiva.evidence.recording import Recording, state_of
-from pytest_assertiva.home import project_home
+from pytest_assertiva.home import HISTORY_FILE, project_home
 from pytest_assertiva.probe.bulk import rare_collections
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.selection import kinds
@@ -174,7 +174,9 @@ class _Consultation:
     def _borrowed(self, history: History) -> list[Recording]:
         """A cache restored in CI may hold this project under another path. Recordings name content, not places."""
         with contextlib.suppress(OSError):
-            stores = [file for file in project_home(history.root).parent.glob(f"*/{FILE_NAME}") if file != history.file]
+            stores = [
+                file for file in project_home(history.root).parent.glob(f"*/{HISTORY_FILE}") if file != history.file
+            ]
             stores.sort(key=lambda file: (not file.parent.name.startswith(history.root.name), -file.stat().st_mtime))
             for file in [] if history.file.exists() else stores[:_PROJECTS_TO_BORROW_FROM]:
                 other = History(history.root, file)

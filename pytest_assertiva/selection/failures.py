@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_assertiva.evidence.failures import RED, failure_of
+from pytest_assertiva.evidence.failures import failure_of
 from pytest_assertiva.evidence.history import History
 from pytest_assertiva.evidence.report import Report
-from pytest_assertiva.evidence.run import FailureNote, Run, Test
+from pytest_assertiva.evidence.run import RED, FailureNote, Run, Test
 from pytest_assertiva.evidence.sections import Block, Command, Section, Table
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.selection.stability import Past

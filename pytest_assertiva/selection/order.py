@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pytest_assertiva.evidence.lines import union_of
 from pytest_assertiva.evidence.recording import RecordedTest, Recording
-from pytest_assertiva.selection.affected import runs_any, union_of
+from pytest_assertiva.selection.affected import runs_any
 from pytest_assertiva.selection.callers import keeps_results
 from pytest_assertiva.selection.codebase import Codebase
 from pytest_assertiva.selection.outline import Outline, Statement

@@ -75,8 +75,7 @@ class Cells:
         """The project as it is."""
         self.hold("new", "new")
         execution = self._execute(None, "new", "new")
-        spent = sum(child.seconds for part in execution.parts for child in part.job.children)
-        self._limit = self.copy.lab.setup.timeout or round(_LEAST_SECONDS + _SLOWDOWN * spent)
+        self._limit = self.copy.lab.setup.timeout or round(_LEAST_SECONDS + _SLOWDOWN * execution.seconds)
         return execution
 
     def run(
@@ -137,8 +136,7 @@ class Cells:
         switches = " ".join(re.findall(r"-p ?no:[\w.-]+", os.environ.get("PYTEST_ADDOPTS", "")))
         options = self.copy.lab.environment.get("PYTEST_ADDOPTS", switches)
         execution = self.copy.run(Request(tests=only, timeout=self._limit, variables={"PYTEST_ADDOPTS": options}))
-        spent = sum(child.seconds for part in execution.parts for child in part.job.children)
-        self.timings.append(Timing(tests, code, len(execution.run.tests), spent))
+        self.timings.append(Timing(tests, code, len(execution.run.tests), execution.seconds))
         return execution
 
     def _past_hangs(self, execution: Execution, tests: Age, code: Age) -> Run:

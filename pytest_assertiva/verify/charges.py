@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.report import Finding
+from pytest_assertiva.evidence.run import RED
 from pytest_assertiva.source.waiver_comments import read_waiver
 from pytest_assertiva.verify.cells import file_of
 from pytest_assertiva.verify.examination import Examination

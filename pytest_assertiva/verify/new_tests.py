@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from pytest_assertiva.evidence.failures import RED
-from pytest_assertiva.evidence.run import Run, Test
+from pytest_assertiva.evidence.run import RED, Run, Test
 from pytest_assertiva.verify.behaviour import Difference
 from pytest_assertiva.verify.cells import Cell, Cells, file_of
 from pytest_assertiva.verify.change import ChangedFile

@@ -8,8 +8,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple, get_args
 
-from pytest_assertiva.evidence.failures import RED
-from pytest_assertiva.evidence.run import Run, Test
+from pytest_assertiva.evidence.run import RED, Run, Test
 from pytest_assertiva.verify import likeness, rows
 from pytest_assertiva.verify.cells import Cell, file_of
 from pytest_assertiva.verify.change import side_of

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.mutants import Mutant
-from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.evidence.run import RED, Test
 from pytest_assertiva.mutation.catalog import Module, catalog
 from pytest_assertiva.mutation.foreign.operators import candidates
 from pytest_assertiva.mutation.foreign.targets import Target

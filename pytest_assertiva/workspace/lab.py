@@ -17,6 +17,7 @@ from pathlib import Path
 
 from assertiva_shims.contract import Blocked, Event, Job, Request
 
+from pytest_assertiva.progress import Stage
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.events import build_run
 from pytest_assertiva.evidence.rebase import joined, with_ids_under, with_paths_under
@@ -76,6 +77,11 @@ class Execution:
         return "\n".join(part.output for part in self.parts)
 
     @property
+    def seconds(self) -> float:
+        """With the runners' start-up and builds."""
+        return sum(child.seconds for part in self.parts for child in part.job.children)
+
+    @property
     def timed_out(self) -> bool:
         return any(part.timed_out for part in self.parts)
 
@@ -115,7 +121,8 @@ class Lab:
         self.shared = scratch / "shared"
         self.shared.mkdir()
         self.snapshot = scratch / "snapshot"
-        copy_project(root, self.snapshot, leave_out=[scratch])
+        with Stage("Copying the project"):
+            copy_project(root, self.snapshot, leave_out=[scratch])
         self._numbers = itertools.count()
 
     def copy(self) -> "ProjectCopy":
@@ -218,7 +225,7 @@ class ProjectCopy:
         try:
             if component in self.lab.unprovided:
                 raise Blocked(self.lab.unprovided[component])
-            with rare_collections():
+            with rare_collections(), Stage(f"Running {component.label} in a copy"):
                 events = [*self._translated(runner.list(job) if listing else runner.run(job), component)]
                 run = build_run(events)
         except Refusal as refusal:

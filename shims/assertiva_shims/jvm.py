@@ -12,6 +12,7 @@ from pathlib import Path
 from assertiva_shims.contract import Event, Job, Runner
 from assertiva_shims.ledger import Ledger, is_within, text_of
 from pytest_assertiva.evidence.events import read_events
+from pytest_assertiva.evidence.run import RED
 from pytest_assertiva.home import digest, home_folder, write_atomically
 from pytest_assertiva.source.languages import language_of
 from pytest_assertiva.wording import say
@@ -192,7 +193,7 @@ class Results:
                     self._heard.add((module, re.split(r"\$|::", name)[0]))
                 if event["event"] == "attempt":
                     self._ledger.attempt(ids[key], event["outcome"], event["duration"], event.get("failure"))
-                    self.has_failure |= event["outcome"] in ("failed", "error")
+                    self.has_failure |= event["outcome"] in RED
                     if "::" not in name:
                         self._ledger.keep(ids[key])
             if not events or events[-1]["event"] != "end":
@@ -216,7 +217,7 @@ class Results:
                 name = _SIGNATURE.sub(r"\1", name).removesuffix("[jvm]")
                 test_id = self._ledger.test(*self._sources.place(owner if is_class else f"{owner}::{name}", module))
                 self._ledger.attempts(test_id, test.attempts)
-                self.has_failure |= test.outcome in ("failed", "error")
+                self.has_failure |= test.outcome in RED
                 if is_class:
                     self._ledger.keep(test_id)
 

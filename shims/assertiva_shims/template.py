@@ -9,7 +9,7 @@ from pathlib import Path
 from assertiva_shims.contract import Blocked, Event, Job, Runner
 from assertiva_shims.ledger import Ledger, exactly, is_within, stamps, text_of
 from assertiva_shims.tap import read_tap
-from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.evidence.run import RED, Test
 from pytest_assertiva.settings import Settings, load_settings, suggest
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
@@ -116,7 +116,7 @@ class _Session:
         done, reported = self._spawn(file, name)
         if done.timed_out:
             return False
-        has_failed = any(test.outcome in ("failed", "error") for test in reported or ())
+        has_failed = any(test.outcome in RED for test in reported or ())
         if reported and not name:
             for one in reported:
                 path = file or one.path.removeprefix(f"{self._job.root}/")

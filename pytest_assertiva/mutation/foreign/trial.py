@@ -11,6 +11,7 @@ from typing import Literal
 
 import psutil
 
+from pytest_assertiva.evidence.run import RED
 from pytest_assertiva.mutation.foreign.assignment import Assignment
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
@@ -73,7 +74,7 @@ class Trial:
 
     def _judge(self, part: Part, seconds: float, files: Sequence[str] | None) -> Result:
         tests = part.run.tests
-        red = [test for test in tests if test.outcome in ("failed", "error") and test.id not in self._flaky]
+        red = [test for test in tests if test.outcome in RED and test.id not in self._flaky]
         passed = {test.id for test in tests if test.outcome == "passed"}
         if self._is_over_memory:
             return Result("stopped", seconds, reason=say("It used far more memory than the tests did without it."))
