@@ -9,7 +9,7 @@ from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.report import Finding, Report
 from pytest_assertiva.mutation.campaign import Campaign, Orders
 from pytest_assertiva.probe.project import Project
-from pytest_assertiva.report.progress import ProgressBar
+from pytest_assertiva.progress import Stage
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.workspace.launch import Launch
 
@@ -36,11 +36,11 @@ class Breaking:
 
     def deepen(self, suite: Suite, report: Report) -> list[Finding]:
         if self._option.assertiva_mutate:
-            with ProgressBar("Mutants") as bar:
+            with Stage("Mutants") as bar:
                 self.campaign.mutate(suite.run, report, bar.show)
         if not self._option.assertiva_prove:
             return []
-        with ProgressBar("Proofs") as bar:
+        with Stage("Proofs") as bar:
             return self.campaign.prove(suite, report, bar.show)
 
 

@@ -16,7 +16,7 @@ from pytest_assertiva.mutation.foreign import dispatch
 from pytest_assertiva.mutation.foreign import targets as foreign
 from pytest_assertiva.mutation.targets import find_targets
 from pytest_assertiva.probe.project import Project
-from pytest_assertiva.report.progress import ProgressBar
+from pytest_assertiva.progress import Stage
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.components import owners_of
 from pytest_assertiva.workspace.lab import Part
@@ -69,7 +69,7 @@ def _mutate_other_languages(audit: Audit, whole: Mutation) -> None:
     assert audit.execution
     targets, orders = _other_targets(audit), Orders(shard=audit.options.shard, replay=audit.options.replay)
     try:
-        with ProgressBar("Mutants") as bar:
+        with Stage("Mutants") as bar:
             dispatch.mutate(audit.copy, audit.execution, targets, orders, whole, bar.show)
     except Refusal as refusal:
         whole.refusal = whole.refusal or str(refusal)
@@ -103,7 +103,7 @@ def mutate(audit: Audit) -> None:
             shares.setdefault(number, []).extend(written)
     for number, written in shares.items():
         part, own = parts[number], _blank(audit)
-        with _campaign(audit, part, written) as campaign, ProgressBar("Mutants") as bar:
+        with _campaign(audit, part, written) as campaign, Stage("Mutants") as bar:
             campaign.mutate(part.own_run, own, bar.show)
             assert own.mutation
             for mutant in own.mutation.mutants:
@@ -124,7 +124,7 @@ def prove(audit: Audit) -> None:
     tests = {test.id: test for test in audit.report.tests}
     for part in _python_parts(audit):
         prefix, own = part.component.prefix, _blank(audit)
-        with _campaign(audit, part, []) as campaign, ProgressBar("Proofs") as bar:
+        with _campaign(audit, part, []) as campaign, Stage("Proofs") as bar:
             findings = campaign.prove(Suite(audit.root, part.own_run, audit.settings), own, bar.show)
         for test in part.own_run.tests:
             tests[prefix + test.id].proof = test.proof

@@ -7,6 +7,7 @@ from pytest_assertiva.delivery.review import review_delivery
 from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.evidence.sections import Section
+from pytest_assertiva.progress import Stage
 from pytest_assertiva.wording import say
 
 
@@ -64,7 +65,9 @@ def check_artifacts(audit: Audit) -> None:
                 repository, folder
             ):
                 continue
-            if not audit.settings.artifact or audit.request.tests is not None or part.blocked or audit.options.replay:
+            if part.blocked:
+                continue
+            if not audit.settings.artifact or audit.request.tests is not None or audit.options.replay:
                 audit.report.sections.append(
                     Section(
                         title=say("Built artifact"),
@@ -73,11 +76,12 @@ def check_artifacts(audit: Audit) -> None:
                     )
                 )
                 return
-            artifact = (
-                check_wheel(audit.lab, repository, part, audit.request)
-                if ecosystem == "python"
-                else check_package(audit.lab, repository, folder)
-            )
+            with Stage("Testing the built package"):
+                artifact = (
+                    check_wheel(audit.lab, repository, part, audit.request)
+                    if ecosystem == "python"
+                    else check_package(audit.lab, repository, folder)
+                )
         except Unreadable as error:
             artifact = Artifact(say("Built artifact"), error.place, f"`{error.place}`: {error}")
         audit.report.sections.append(artifact.section)

@@ -1,7 +1,6 @@
 """`--execute`: runs each component's tests in a copy."""
 
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,8 +34,6 @@ def _clear_the_last_report(folder: Path) -> None:
 
 
 def execute(audit: Audit) -> None:
-    if audit.components and sys.stderr.isatty():
-        print(f"Running in a copy: {', '.join(one.label for one in audit.components)}", file=sys.stderr)
     _clear_the_last_report(audit.options.report_dir)
     nothing = audit.request.tests == [] and not audit.request.whole
     if nothing or (audit.components and all(c.path in audit.spared for c in audit.components)):

@@ -28,7 +28,7 @@ def answer(
     if arguments.report_dir:
         save(arguments, root, f"{name}.json", encoded)
     if arguments.json:
-        print(encoded)
+        print_lines([(encoded, "")])
     else:
         shown = [str(data["headline"]), *([] if arguments.one_line else lines)]
         print_lines([(printable(line.expandtabs(4)), "") for line in shown])

@@ -19,6 +19,7 @@ from pytest_assertiva.cli.output import add_output_options, deliver, report_fold
 from pytest_assertiva.cli.running import add_running_options, seconds, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_home
+from pytest_assertiva.progress import tell
 
 if TYPE_CHECKING:
     from pytest_assertiva.evidence.report import Report
@@ -126,6 +127,7 @@ def _report(root: Path, arguments: argparse.Namespace) -> Report:
     else:
         audit = audit_project(root, arguments, settings, setup_of(arguments))
         report = audit.report
-        print(audit.replayed, end="", file=sys.stderr)
+        if audit.replayed:
+            tell(audit.replayed.rstrip("\n"))
     report.gates = gates(report, settings.fail_on, on_failures="failures" in words)
     return report

@@ -9,6 +9,7 @@ import argparse
 from pathlib import Path
 
 from pytest_assertiva.errors import ExitStatus, Refusal, Unanswered
+from pytest_assertiva.extras import install_command
 from pytest_assertiva.home import project_around
 
 
@@ -22,6 +23,6 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         from pytest_assertiva.agents.server import make_server
     except ImportError:
-        raise Unanswered("This needs version 2 of the MCP SDK. Run: pip install 'pytest-assertiva[mcp]'") from None
+        raise Unanswered(f"This needs version 2 of the MCP SDK. Run: {install_command('mcp')}") from None
     make_server(project_around(folder)).run()
     return ExitStatus.DONE

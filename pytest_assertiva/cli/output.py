@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pytest_assertiva import progress
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_home
 
@@ -48,6 +49,7 @@ def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str
         _write(report, arguments, folder, name)
     except OSError as error:
         raise Refusal(f"Cannot write the report: {error}. Name another folder with --report-dir.") from None
+    progress.finish()
     if arguments.json:
         sys.stdout.buffer.write((folder / f"{name}.json").read_bytes() + b"\n")
     elif arguments.one_line:
@@ -76,7 +78,16 @@ def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: st
 
 
 def print_lines(lines: list[tuple[str, str]]) -> None:
-    is_coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    progress.finish()
+    is_coloured = _is_coloured()
     for text, tone in lines:
         line = f"\x1b[{_COLOURS[tone]}m{text}\x1b[0m" if is_coloured and tone in _COLOURS else text
         sys.stdout.buffer.write(f"{line}\n".encode(sys.stdout.encoding, "replace"))
+    sys.stdout.flush()
+
+
+def _is_coloured() -> bool:
+    """By the same variables as pytest."""
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")

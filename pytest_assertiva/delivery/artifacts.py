@@ -38,7 +38,8 @@ class Artifact:
 
     @property
     def section(self) -> Section:
-        return Section(title=self.title, summary=self.summary, tone=self.tone, blocks=self.blocks, folded=True)
+        section = Section(title=self.title, summary=self.summary, tone=self.tone, blocks=self.blocks, folded=True)
+        return section.model_copy(update={"page_only": bool(self.findings)})
 
 
 def failed_build(artifact: Artifact, output: str) -> None:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from pytest_assertiva.audit.state import Audit
-from pytest_assertiva.errors import Refusal
+from pytest_assertiva.errors import Refusal, Unanswered
 from pytest_assertiva.evidence.mutants import MISSED, Mutant
 from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.extras import install_command
 from pytest_assertiva.improve.measuring import Bench
 from pytest_assertiva.improve.records import Drafted, Edit, State
 from pytest_assertiva.mutation.contrast import Answer, Rival, Topic, contrast
@@ -68,7 +69,7 @@ def _short(code: str) -> str:
 def write_drafts(bench: Bench, state: State, edits: list[Edit]) -> list[Drafted]:
     """Only drafts that pass on the real code, and are seen to kill a survivor, stay in the workspace."""
     if importlib.util.find_spec("hypothesis") is None:
-        raise Refusal("--draft needs Hypothesis. Install it with: pip install 'pytest-assertiva[draft]'")
+        raise Unanswered(f"--draft needs Hypothesis. Run: {install_command('draft')}")
     with bench.open("candidate", edits) as audit:
         if edits or state.baseline is None:
             mutation = bench.measure(audit, edits, with_controls=False).report.mutation

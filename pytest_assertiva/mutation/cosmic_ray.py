@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_assertiva.errors import Refusal
+from pytest_assertiva.extras import install_command
 from pytest_assertiva.mutation.catalog import Module, Place, Proposer, walk
 from pytest_assertiva.mutation.exemptions import Exemptions
 from pytest_assertiva.mutation.operators import Proposal
@@ -15,7 +16,7 @@ from pytest_assertiva.mutation.text import Edit, SourceText
 
 def require_cosmic_ray() -> None:
     if not importlib.util.find_spec("cosmic_ray"):
-        raise Refusal("The settings ask for cosmic-ray. Install it: pip install 'pytest-assertiva[cosmic-ray]'")
+        raise Refusal(f"The settings ask for cosmic-ray. Run: {install_command('cosmic-ray')}")
 
 
 def cosmic_ray_operators() -> Proposer:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from pytest_assertiva.errors import Refusal, Unanswered
+from pytest_assertiva.extras import install_command
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
@@ -63,7 +64,7 @@ def open_chromium(program: str | None = None) -> Iterator[Chromium]:
     try:
         from playwright.async_api import Error, async_playwright
     except ImportError:
-        raise Unanswered("Checking a page needs Playwright. Run `pip install 'pytest-assertiva[pages]'`.") from None
+        raise Unanswered(f"Checking a page needs Playwright. Run: {install_command('pages')}") from None
     if program and not shutil.which(program):
         raise Refusal(f"--browser {program} is not a program. Give the path of Chromium or Chrome.")
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from pytest_assertiva.errors import Unanswered
+from pytest_assertiva.extras import install_command
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Tree
@@ -36,8 +37,7 @@ LANGUAGES = {suffix: name for name, (_, _, suffixes) in _GRAMMARS.items() for su
 class MissingParser(Unanswered):
     def __init__(self, language: str) -> None:
         super().__init__(
-            f"Reading {language} source needs a parser that is not installed. "
-            "Run: pip install 'pytest-assertiva[languages]'"
+            f"Reading {language} source needs a parser that is not installed. Run: {install_command('languages')}"
         )
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_assertiva.errors import Unanswered
+from pytest_assertiva.progress import Stage, tell
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.copies import relocated
 from pytest_assertiva.workspace.processes import gist, run_child
@@ -35,14 +35,15 @@ class Yard:
         return shutil.which(name, path=self.lab.environment.get("PATH"))
 
     def begin(self, what: str) -> None:
-        print(f"Provisioning {what}", file=sys.stderr, flush=True)
+        tell(f"Provisioning {what}")
         self.lab.provisioned.append(what)
 
     def run(self, command: Sequence[str | Path], folder: Path, variables: Mapping[str, str] | None = None) -> str:
         lab = self.lab
         environment = {name: relocated(value, lab.root, lab.snapshot) for name, value in lab.environment.items()}
         environment |= {"TMPDIR": str(self._temp), "PWD": str(folder), **(variables or {}), **marked(lab.scratch)}
-        finished = run_child(command, folder, environment, TIME_LIMIT)
+        with Stage("Provisioning"):
+            finished = run_child(command, folder, environment, TIME_LIMIT)
         output = lab.redactor.text(finished.output.replace(str(lab.snapshot), str(lab.root))).strip()
         if finished.status:
             shown = " ".join([Path(command[0]).name, *map(str, command[1:4])])
