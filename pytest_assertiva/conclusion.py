@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import shlex
 import time
-import tokenize
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -30,6 +29,7 @@ from pytest_assertiva.evidence.run import Run, Test
 from pytest_assertiva.reach.measure import measure
 from pytest_assertiva.report import files
 from pytest_assertiva.settings import Settings
+from pytest_assertiva.source.texts import decoded
 from pytest_assertiva.wording import say
 
 if TYPE_CHECKING:
@@ -183,6 +183,6 @@ def _contained(report: Report, hook: pluggy.HookImpl | None = None) -> Iterator[
 def _sources(root: Path, report: Report) -> dict[str, str]:
     sources = dict(report.sources)
     for file in report.coverage.files if report.coverage else ():
-        with contextlib.suppress(OSError, SyntaxError, ValueError), tokenize.open(root / file.path) as text:
-            sources.setdefault(file.path, text.read())
+        with contextlib.suppress(OSError, SyntaxError, ValueError):
+            sources.setdefault(file.path, decoded(file.path, (root / file.path).read_bytes()))
     return sources

@@ -54,8 +54,7 @@ def check_turn(root: Path) -> list[Checked]:
 
 
 def _changed_since(root: Path, commit: str) -> list[str]:
-    tracked = git.names(root, "diff", "--name-only", "--relative", "--no-renames", commit)
-    return sorted({*tracked, *git.names(root, "ls-files", "--others", "--exclude-standard")})
+    return sorted({*git.differing(root, commit), *git.untracked(root)})
 
 
 def _stamp(file: Path) -> str:

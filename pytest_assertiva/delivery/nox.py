@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from pytest_assertiva.delivery.model import Command, Leak, Place, Site, is_unknown, unknown, unknown_command
 from pytest_assertiva.delivery.options import read_options
 from pytest_assertiva.delivery.repository import join
+from pytest_assertiva.source.python_syntax import parse
 from pytest_assertiva.wording import say
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _SELECTING = ("-s", "-e", "--session", "--sessions")
 class Noxfile:
     def __init__(self, follower: "Follower", path: str, posargs: Sequence[str] = ()) -> None:
         self._follower, self._path, self._posargs = follower, path, list(posargs)
-        self._tree: ast.Module = follower.repository.parsed(path, "Python", ast.parse)
+        self._tree: ast.Module = follower.repository.parsed(path, "Python", parse)
         self._functions = {node.name: node for node in self._tree.body if isinstance(node, ast.FunctionDef)}
         self.sessions: dict[str, tuple[ast.FunctionDef, dict[str | None, ast.expr]]] = {}
         for function in self._functions.values():

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_assertiva.delivery.model import Command, Site, ignored, unknown_command
 from pytest_assertiva.delivery.options import read_options
-from pytest_assertiva.delivery.repository import Repository, join, table
+from pytest_assertiva.delivery.repository import Repository, join
 from pytest_assertiva.delivery.tools import program_of
+from pytest_assertiva.source.tables import table
 from pytest_assertiva.wording import say
 
 if TYPE_CHECKING:

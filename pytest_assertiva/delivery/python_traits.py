@@ -9,6 +9,7 @@ from functools import cached_property
 from pytest_assertiva.delivery.model import Unreadable
 from pytest_assertiva.delivery.repository import Repository
 from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.source.python_syntax import FunctionNode, parse
 
 _FROM_PLUGINS = frozenset({"asyncio", "anyio", "trio", "django_db", "hypothesis", "benchmark", "parametrize"})
 
@@ -73,7 +74,7 @@ class Traits:
         if test.path not in self._own:
             try:
                 self._own[test.path] = dict(
-                    _definitions(self._repository.parsed(test.path, "Python", ast.parse), "", set(), False)
+                    _definitions(self._repository.parsed(test.path, "Python", parse), "", set(), False)
                 )
             except Unreadable:
                 self._own[test.path] = {}
@@ -124,7 +125,7 @@ def _definitions(
             yield from _definitions(
                 node, f"{prefix}{node.name}::", marks | _marks(node.decorator_list), inherits or bool(node.bases)
             )
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        elif isinstance(node, FunctionNode):
             yield (
                 prefix + node.name,
                 (marks | _marks(node.decorator_list), len(node.args.args) > bool(prefix), inherits),

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_assertiva.delivery.model import Place, Unreadable, is_unknown, unknown
+from pytest_assertiva.source.tables import read_ini, table
 from pytest_assertiva.wording import say
 
 SIZE_LIMIT = 2_000_000
@@ -84,18 +85,6 @@ class Repository:
         for wanted in texts:
             position = max(text.find(wanted, position), position)
         return Place(path, text.count("\n", 0, position) + 1)
-
-
-def read_ini(text: str) -> dict[str, dict[str, str]]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    parser.read_string(text)
-    return {name: dict(parser[name]) for name in parser.sections()}
-
-
-def table(value: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def join(folder: str, path: str) -> str:

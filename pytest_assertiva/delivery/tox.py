@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_assertiva.delivery.model import Command, Site, ignored, is_unknown, unknown, unknown_command
 from pytest_assertiva.delivery.options import Options, read_options
-from pytest_assertiva.delivery.repository import TOP, Repository, join, read_ini, table
+from pytest_assertiva.delivery.repository import TOP, Repository, join
+from pytest_assertiva.source.tables import read_ini, table
 from pytest_assertiva.wording import say
 
 if TYPE_CHECKING:

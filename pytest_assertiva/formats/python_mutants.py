@@ -7,6 +7,7 @@ from typing import Any
 from pytest_assertiva.evidence.mutants import Mutant, Status
 from pytest_assertiva.formats.documents import Document, Malformed
 from pytest_assertiva.formats.imported import Imported, hookimpl
+from pytest_assertiva.source.texts import shared_start
 
 _HUNK = re.compile(r"^@@ -(\d+).*\n", re.MULTILINE)
 _MUTMUT_COUNTS = {"killed": "killed", "survived": "survived", "timeout": "timeout", "no_tests": "no_coverage"}
@@ -73,17 +74,11 @@ def _with_text(mutant: Mutant, diff: str) -> Mutant:
     def offset(line: int, column: int) -> int:
         return min(sum(len(row) + 1 for row in old_rows[: max(line - first, 0)]) + column - 1, len(old))
 
-    start = min(offset(mutant.line, mutant.column), _shared(old, new))
-    same_end = _shared(old[start:][::-1], new[start:][::-1])
+    start = min(offset(mutant.line, mutant.column), shared_start(old, new))
+    same_end = shared_start(old[start:][::-1], new[start:][::-1])
     kept = min(len(old) - offset(mutant.end_line, mutant.end_column), same_end)
     end = len(old) - kept
     mutant.line, mutant.column = first + old.count("\n", 0, start), start - old.rfind("\n", 0, start)
     mutant.end_line, mutant.end_column = first + old.count("\n", 0, end), end - old.rfind("\n", 0, end)
     mutant.original, mutant.replacement = old[start:end], new[start : len(new) - kept]
     return mutant
-
-
-def _shared(one: str, other: str) -> int:
-    """How many characters both begin with."""
-    differences = (index for index, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
-    return next(differences, min(len(one), len(other)))

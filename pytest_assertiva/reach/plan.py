@@ -4,12 +4,13 @@ import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from pytest_assertiva.source.python_syntax import FunctionNode
+
 Mask = Literal["reached", "entered", "passed_over"]
 # A branch: its line, where it leads (below zero, out of a function), and the mask and line that mark it as taken.
 Branch = tuple[int, int, Mask, int]
 
 _Loop = ast.For | ast.AsyncFor | ast.While
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Plan(NamedTuple):
@@ -41,7 +42,7 @@ class Layout:
             node, loop = self._starting_at.get(line, (None, None))
             marked = _marked_line(node) if node else line
             for target in targets:
-                if isinstance(node, _Function) and target == -self._start(node):
+                if isinstance(node, FunctionNode) and target == -self._start(node):
                     # The body shares the logical line of the `def`.
                     body = node.body[0].lineno
                     yield line, target, "entered" if body == marked else "reached", body

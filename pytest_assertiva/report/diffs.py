@@ -1,9 +1,8 @@
 """A mutant as two short lines, before and after."""
 
-from itertools import takewhile
-
 from pytest_assertiva.evidence.mutants import Mutant
 from pytest_assertiva.report.text import ELLIPSIS, counted
+from pytest_assertiva.source.texts import shared_start
 
 
 def small_diff(mutant: Mutant, source: str | None, width: int) -> tuple[str, str]:
@@ -19,10 +18,8 @@ def small_diff(mutant: Mutant, source: str | None, width: int) -> tuple[str, str
     )
     while len(before) > 1 and len(after) > 1 and before[0] == after[0]:
         del before[0], after[0]
-    pairs = zip(before[0], after[0], strict=False)
-    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     fits = max(len(before[0]), len(after[0])) <= width
-    start = 0 if fits else max(0, shared - width // 2)
+    start = 0 if fits else max(0, shared_start(before[0], after[0]) - width // 2)
     return _first_line(before, start), _first_line(after, start)
 
 

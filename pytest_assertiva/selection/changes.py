@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.home import project_home
+from pytest_assertiva.home import home_folder
 from pytest_assertiva.probe.effects import is_by_product
 from pytest_assertiva.probe.project import is_environment
 from pytest_assertiva.workspace import git
@@ -22,18 +22,14 @@ class Changes:
         self.base = git.merge_base(root, reference)
         self._prefix = os.fsdecode(git.git(root, "rev-parse", "--show-prefix").rstrip(b"\n"))
         self._top = root / ("../" * self._prefix.count("/"))
-        places = (project_home(root).parent.parent, *leave_out)
+        places = (home_folder(), *leave_out)
         self._left_out = tuple(f"{Path(os.path.relpath(place, root)).as_posix()}/" for place in places)
         self._own_folders = {"": True}
         self._texts: dict[str, bytes] = {}
-        # Unlike a list of names, these counts leave out a file that was only touched.
-        options = ("--numstat", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-relative")
-        counted = [line.split("\t", 2)[2] for line in git.names(self._top, "diff", *options, self.base, "--")]
-        self._untracked = [
-            path for path in self._listed("ls-files", "--others", "--exclude-standard") if self._is_own(path)
-        ]
-        changed = (path for path in map(self._relative, counted) if not path.startswith(self._left_out))
-        self.paths = sorted({*(path for path in changed if not is_by_product(path)), *self._untracked})
+        untracked = filter(self._is_own, map(self._relative, git.untracked(self._top)))
+        changed = map(self._relative, git.differing(self._top, self.base))
+        tracked = (path for path in changed if not path.startswith(self._left_out) and not is_by_product(path))
+        self.paths = sorted({*tracked, *untracked})
         if self._prefix and not any(not path.startswith("../") for path in self.files):
             raise Refusal(f"git tracks no file in {root}, so it cannot say what changed. Add the project to git.")
 

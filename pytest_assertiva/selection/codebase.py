@@ -11,7 +11,8 @@ from pathlib import Path
 from pytest_assertiva.evidence.history import History
 from pytest_assertiva.evidence.recording import Recording
 from pytest_assertiva.home import Cache, code_stamp, digest
-from pytest_assertiva.selection.outline import Outline, Statement, outline_of, parse, stem_of
+from pytest_assertiva.selection.outline import Outline, Statement, outline_of, stem_of
+from pytest_assertiva.source.python_syntax import parse_if_valid
 
 Found = tuple[Outline, int]
 """An outline, and the number of one of its statements."""
@@ -63,7 +64,7 @@ class Library:
                 statements, imported = marshal.loads(cached)
                 outline = Outline(path, list(map(Statement._make, statements)), imported)
             else:
-                tree = parse(text)
+                tree = parse_if_valid(text)
                 outline = outline_of(path, tree) if tree else Outline(path, [], {})
                 self._cache.put(path, key, marshal.dumps((list(map(tuple, outline.statements)), outline.imported)))
             self._outlines[path, key] = outline

@@ -3,14 +3,14 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.selection import kinds
 from pytest_assertiva.selection.changes import Changes
 from pytest_assertiva.source import parsers
+from pytest_assertiva.source.texts import decoded
 from pytest_assertiva.wording import say
-from pytest_assertiva.workspace.components import ECOSYSTEMS, Component, find_components, owners_of
+from pytest_assertiva.workspace.components import ECOSYSTEMS, Component, owners_of
 
 # These are comments to the parser, but a tool obeys them or runs them.
 _DIRECTIVE = re.compile(rb"@|^//[/!]|^/\*!|go:|\+build|#(?:cgo|include)|[Oo]utput:|webpack|vite")
@@ -18,13 +18,6 @@ _OWN_NAME = re.compile(
     r"""(?:"name"\s*:\s*"|^module\s+|^name\s*=\s*["']|^ {0,4}\t?<artifactId>)([\w@./-]+)""", re.MULTILINE
 )
 _PREPARES_TESTS = re.compile(r"config|setup|preset|__mocks__|(?:^|/)\.[^/]*$|package\.json$", re.IGNORECASE)
-
-
-def affected_components(root: Path, reference: str) -> dict[str, str]:
-    """The folder of each affected component, with the reason."""
-    components = find_components(root)
-    reach = Reach(Changes(root, reference), components)
-    return {component.path: reason for component in components if (reason := reach.reason(component))}
 
 
 class Reach:
@@ -38,7 +31,7 @@ class Reach:
         if language is None or self._changes.came_or_went(path):
             return True
         try:
-            return _shape(self._changes.before(path), language) != _shape(self._text(path), language)
+            return _shape(path, self._changes.before(path), language) != _shape(path, self._text(path), language)
         except (Refusal, ValueError):
             return True
 
@@ -116,10 +109,10 @@ class Reach:
         return None
 
 
-def _shape(text: bytes, language: str) -> list[object]:
+def _shape(path: str, data: bytes, language: str) -> list[object]:
     """The syntax tree, without layout and comments."""
     shape: list[object] = []
-    pending = [parsers.parse(text.decode(errors="replace"), language).root_node]
+    pending = [parsers.parse(decoded(path, data), language).root_node]
     if pending[0].has_error:
         raise ValueError("not valid code")
     while pending:

@@ -6,11 +6,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from pytest_assertiva.selection.outline import BLOCKS, Outline, blocks_of, outline_of, parse
-from pytest_assertiva.selection.writes import Function, Scope, own_nodes
+from pytest_assertiva.selection.outline import BLOCKS, Outline, blocks_of, outline_of
+from pytest_assertiva.selection.writes import Scope, own_nodes
+from pytest_assertiva.source.python_syntax import FunctionNode, parse_if_valid
 
 Place = tuple[int, int]
-_Definition = Function | ast.ClassDef
+_Definition = FunctionNode | ast.ClassDef
 
 
 @dataclass(slots=True)
@@ -38,15 +39,21 @@ class Edit:
 @functools.lru_cache(maxsize=64)
 def compare(path: str, old: bytes, new: bytes, forced: tuple[range, ...]) -> Edit | None:
     """None if either is not Python. Statements on the new lines `forced` count as changed."""
-    before, after = parse(old), parse(new)
-    if before is None or after is None:
-        return None
     try:
-        comparison = _Comparison(Edit(outline_of(path, before), outline_of(path, after)), old, new, forced)
-        comparison.inside(before, after)
+        if not (before := _read(path, old)) or not (after := _read(path, new)):
+            return None
+        comparison = _Comparison(Edit(before[1], after[1]), old, new, forced)
+        comparison.inside(before[0], after[0])
     except RecursionError:
         return None
     return comparison.edit
+
+
+@functools.lru_cache(maxsize=4)
+def _read(path: str, text: bytes) -> tuple[ast.Module, Outline] | None:
+    """A run that fails compares the same two versions again, the other way round."""
+    tree = parse_if_valid(text)
+    return (tree, outline_of(path, tree)) if tree else None
 
 
 def same_code(path: str, old: bytes, new: bytes) -> bool:
@@ -95,7 +102,7 @@ class _Comparison:
             inner = (edit.old.statements[number].line for number in edit.old.within(before))
             edit.moves |= {line: line + now.line - was.line for line in inner}
             return
-        if isinstance(old, Function) and isinstance(new, Function) and _scopes_differ(old, new):
+        if isinstance(old, FunctionNode) and isinstance(new, FunctionNode) and _scopes_differ(old, new):
             self._replace(blocks_of(old)[0], blocks_of(new)[0])
             if _header(old) != _header(new) or _yields(old) != _yields(new):
                 self._replace([old], [new])
@@ -159,14 +166,14 @@ def _header(node: object) -> str:
     return ast.dump(node).replace(", kind='u'", "") if isinstance(node, ast.AST) else repr(node)
 
 
-def _yields(function: Function) -> bool:
+def _yields(function: FunctionNode) -> bool:
     return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function))
 
 
-def _scopes_differ(old: Function, new: Function) -> bool:
+def _scopes_differ(old: FunctionNode, new: FunctionNode) -> bool:
     """A `yield`, a `global` or a new local name changes a function even where it does not run."""
 
-    def traits(function: Function) -> tuple[bool, set[str], set[str], set[str]]:
+    def traits(function: FunctionNode) -> tuple[bool, set[str], set[str], set[str]]:
         nodes, scope = own_nodes(function), Scope.of(function, Scope(), is_method=False)
         imports = (node for node in nodes if isinstance(node, ast.alias))
         bound = scope.locals | {node.asname or node.name.partition(".")[0] for node in imports}

@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
+from pytest_assertiva.source.tables import read_ini
+from pytest_assertiva.source.texts import decoded
+
 _SETTINGS = re.compile(
     r"(?:^|/)(?:pyproject\.toml|\.?pytest\.(?:ini|toml)|tox\.ini|setup\.(?:cfg|py)|\.env(?:\.(?:test\w*|local))?"
     r"|(?:[^/]*requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]+\.(?:txt|in)|Pipfile(?:\.lock)?"
@@ -57,7 +60,7 @@ def declared_for(paths: Iterable[str], affects: Mapping[str, list[str]]) -> dict
 
 def differences(path: str, old: bytes, new: bytes) -> str:
     """What differs between two versions of a file of settings, in a few words. Empty if nothing that matters does."""
-    texts = [text.decode("utf-8-sig", "replace") for text in (old, new)]
+    texts = [decoded("", data) for data in (old, new)]
     try:
         before, after = (dict(_entries(path, text)) for text in texts)
     except (ValueError, configparser.Error):
@@ -88,9 +91,7 @@ def _entries(path: str, text: str) -> Iterator[tuple[str, object]]:
     if path.endswith((".toml", ".lock", "Pipfile")):
         yield from _flattened(tomllib.loads(text), "")
     elif path.endswith((".ini", ".cfg")):
-        parser = configparser.RawConfigParser(strict=False)
-        parser.read_string(text)
-        yield from _flattened({name: dict(parser[name]) for name in parser.sections()}, "")
+        yield from _flattened(read_ini(text), "")
     else:
         lines = [line for written in text.splitlines() if (line := re.sub(r"(?:^|\s)#.*", "", written).strip())]
         if path.endswith((".txt", ".in")):

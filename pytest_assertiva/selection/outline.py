@@ -14,12 +14,12 @@ A mention is one of these tokens:
 import ast
 import re
 import sys
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pytest_assertiva.selection.writes import Function, Scope, dotted, root_of, writes_of
+from pytest_assertiva.selection.writes import Scope, dotted, root_of, writes_of
+from pytest_assertiva.source.python_syntax import FunctionNode, first_line
 
 Kind = Literal["def", "class", "import", "assign", "effect", "other"]
 BLOCKS = ("body", "orelse", "finalbody")
@@ -104,14 +104,6 @@ def stem_of(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
 
 
-def parse(text: bytes) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
-
-
 def blocks_of(node: ast.AST) -> list[list[ast.stmt]]:
     """In source order. An import of several names becomes one import a name."""
     parts = [*getattr(node, "handlers", ()), *getattr(node, "cases", ())]
@@ -164,7 +156,7 @@ class _Reader:
             for node in block:
                 number = len(self.statements)
                 self.statements.append(self._describe(node, scope, function, group, asleep))
-                if isinstance(node, Function):
+                if isinstance(node, FunctionNode):
                     self.read(node, Scope.of(node, scope, is_method=group >= 0), number, -1, asleep)
                     self._note_any_name(number)
                 elif isinstance(node, ast.ClassDef):
@@ -187,7 +179,7 @@ class _Reader:
         header = header_of(node)
         if isinstance(node, ast.Import | ast.ImportFrom):
             kind, header, binds = "import", [], [self._read_import(node, tokens)]
-        elif isinstance(node, Function):
+        elif isinstance(node, FunctionNode):
             kind, binds = "def", [node.name]
             header = [*node.decorator_list, *node.args.defaults, *filter(None, node.args.kw_defaults)]
             decorators += _fixture_traits(node)
@@ -217,7 +209,6 @@ class _Reader:
             tokens |= {node.target.id} - scope.locals
         if isinstance(node, ast.ClassDef):
             tokens -= {f"!{dotted(base).rpartition('.')[2]}" for base in node.bases}
-        first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         place = (node.lineno, node.col_offset, node.end_lineno or node.lineno)
         writes = tuple(writes_of(nodes, scope))
         reads = tuple({part.id for part in nodes if isinstance(part, ast.Name)} & scope.locals - {scope.receiver})
@@ -234,7 +225,7 @@ class _Reader:
             reads,
             tuple(decorators),
             dormant,
-            first,
+            first_line(node),
         )
 
     def _read_import(self, node: ast.Import | ast.ImportFrom, tokens: set[str]) -> str:
@@ -340,7 +331,7 @@ def _is_dormant(node: ast.AST) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test).endswith(("TYPE_CHECKING", "__name__ == '__main__'"))
 
 
-def _fixture_traits(node: Function) -> Iterator[str]:
+def _fixture_traits(node: FunctionNode) -> Iterator[str]:
     """`=fixture:NAME` and `=autouse`, listed with the decorators."""
     for decorator in node.decorator_list:
         if dotted(decorator).endswith("fixture"):

@@ -16,7 +16,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+from pytest_assertiva.source.python_syntax import FunctionNode
+
 _MUTATORS = frozenset({
     "add", "append", "appendleft", "clear", "discard", "extend", "insert", "pop", "popitem", "popleft", "put",
     "register", "remove", "reverse", "set", "setdefault", "sort", "update", "__setitem__", "__setattr__",
@@ -48,7 +49,7 @@ class Scope:
     """Its receiver is new."""
 
     @classmethod
-    def of(cls, function: Function, around: "Scope", is_method: bool) -> Self:
+    def of(cls, function: FunctionNode, around: "Scope", is_method: bool) -> Self:
         arguments = function.args
         positional = [*arguments.posonlyargs, *arguments.args]
         every = [*positional, *arguments.kwonlyargs, *filter(None, (arguments.vararg, arguments.kwarg))]
@@ -65,7 +66,7 @@ class Scope:
                 scope.locals.add(node.id)
             elif isinstance(node, ast.Global | ast.Nonlocal):
                 scope.declared.update(node.names)
-            elif isinstance(node, Function | ast.ClassDef):
+            elif isinstance(node, FunctionNode | ast.ClassDef):
                 scope.locals.add(node.name)
                 scope.functions.add(node.name)
             elif isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Name):
@@ -75,13 +76,13 @@ class Scope:
         return scope
 
 
-def own_nodes(function: Function) -> list[ast.AST]:
+def own_nodes(function: FunctionNode) -> list[ast.AST]:
     """Everything in a function's body but the inside of other definitions. Comprehensions have names of their own."""
     nodes: list[ast.AST] = list(function.body)
     for node in nodes:
         if isinstance(node, ast.comprehension):
             nodes += [node.iter, *node.ifs]
-        elif not isinstance(node, Function | ast.ClassDef | ast.Name | ast.Constant):
+        elif not isinstance(node, FunctionNode | ast.ClassDef | ast.Name | ast.Constant):
             nodes += ast.iter_child_nodes(node)
     return nodes
 

@@ -2,14 +2,13 @@
 
 import pickle
 import sys
-import tokenize
-from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.home import Cache, code_stamp, digest
 from pytest_assertiva.source.facts import FileFacts
 from pytest_assertiva.source.languages import language_of
+from pytest_assertiva.source.texts import decoded
 
 SIZE_LIMIT = 5_000_000
 
@@ -66,7 +65,4 @@ def _read(file: Path) -> str:
         return ""
     if file.stat().st_size > SIZE_LIMIT:
         raise ValueError("it is larger than 5 MB")
-    data = BytesIO(file.read_bytes())
-    encoding = tokenize.detect_encoding(data.readline)[0] if file.suffix == ".py" else "utf-8-sig"
-    data.seek(0)
-    return TextIOWrapper(data, encoding).read()
+    return decoded(file.name, file.read_bytes(), "strict")

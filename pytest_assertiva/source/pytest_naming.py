@@ -5,6 +5,8 @@ import tomllib
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from pytest_assertiva.source.tables import read_ini
+
 # In the order in which pytest looks, each with the ways to its table.
 _SETTINGS: dict[str, list[tuple[str, ...]]] = {
     "pytest.toml": [("pytest",)],
@@ -66,10 +68,6 @@ def _document(file: Path) -> dict[str, Any]:
     """Empty for a file that pytest could not read either."""
     try:
         text = file.read_text(encoding="utf-8-sig") if file.is_file() else ""
-        if not text or file.suffix == ".toml":
-            return tomllib.loads(text)
-        parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#")
-        parser.read_string(text)
+        return tomllib.loads(text) if file.suffix == ".toml" else read_ini(text, inline_comments=True)
     except (OSError, ValueError, RecursionError, configparser.Error):
         return {}
-    return {name: dict(section) for name, section in parser.items()}

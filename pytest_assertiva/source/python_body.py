@@ -16,7 +16,8 @@ from pytest_assertiva.probe.tap_shapes import (
 from pytest_assertiva.source.facts import Call, Check, Function, Guard, Lapse, LapseKind, Lines, Scope
 from pytest_assertiva.source.python_catchers import catcher_of_with, catchers_of_try, is_remark, lines_of, types_in
 from pytest_assertiva.source.python_claims import describe_claim, operands_of
-from pytest_assertiva.source.python_names import BUILTINS, Names, children, dotted, end_of, is_literal, root_of, walk
+from pytest_assertiva.source.python_names import BUILTINS, Names, children, end_of, is_literal, root_of, walk
+from pytest_assertiva.source.python_syntax import FunctionNode, dotted
 
 Guards = tuple[Guard, ...]
 
@@ -193,7 +194,7 @@ class Body:
             return not _EXPECTANT.search(last_name(manager))
         return last_name(manager) in ("patch", "object", "open", "subTest", "test")
 
-    def _inner_function(self, inner: ast.FunctionDef | ast.AsyncFunctionDef, guards: Guards) -> None:
+    def _inner_function(self, inner: FunctionNode, guards: Guards) -> None:
         is_method = any(isinstance(node, ast.ClassDef) and inner in node.body for node in self._names.inner.values())
         unused = not is_method and not inner.decorator_list and inner.name not in self._function.mentions
         self._function.scopes.append(Scope(inner.name, lines_of([inner]), unused))

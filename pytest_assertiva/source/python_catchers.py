@@ -7,7 +7,8 @@ from typing import Literal
 
 from pytest_assertiva.probe.tap_shapes import is_tripwire, kind_of_call, last_name
 from pytest_assertiva.source.facts import Catcher, Function, Lines
-from pytest_assertiva.source.python_names import Names, children, dotted, names_in, root_of, walk
+from pytest_assertiva.source.python_names import Names, children, names_in, root_of, walk
+from pytest_assertiva.source.python_syntax import dotted
 
 _FAILURE_TYPES = frozenset({"AssertionError", "Exception", "BaseException", "failureException"})
 _REMARKS = frozenset(

@@ -5,7 +5,8 @@ import re
 
 from pytest_assertiva.probe.tap_shapes import last_name, telling_part
 from pytest_assertiva.source.facts import Certainty, Check, Form, Place
-from pytest_assertiva.source.python_names import BUILTINS, Names, dotted, end_of, is_literal, names_in, root_of, walk
+from pytest_assertiva.source.python_names import BUILTINS, Names, end_of, is_literal, names_in, root_of, walk
+from pytest_assertiva.source.python_syntax import dotted
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _NEGATIVE = (ast.NotEq, ast.NotIn, ast.IsNot)
@@ -181,14 +182,23 @@ def _joined(node: ast.expr) -> list[ast.expr]:
     return [*_joined(node.left), *_joined(node.right)] if isinstance(node, ast.BinOp) else [node]
 
 
+def _relates_sets(node: ast.expr) -> bool:
+    """That two sets overlap or differ, or that a flag is set, is a fact about values."""
+    if isinstance(node, ast.BinOp):
+        return isinstance(node.op, ast.BitAnd | ast.Sub | ast.BitXor)
+    return isinstance(node, ast.Call) and last_name(node) in ("intersection", "difference", "symmetric_difference")
+
+
 def _form(claim: ast.expr, names: Names) -> Form:
     match claim:
         case ast.Compare(ops=[ast.IsNot() | ast.NotEq()], comparators=[ast.Constant(value=None)]):
             return "exists"
         case ast.Call(func=ast.Name(id="hasattr" | "callable")):
             return "exists"
-        case ast.Compare(left=ast.Call(func=ast.Name(id="len")), ops=[ast.Gt()], comparators=[ast.Constant(value=0)]):
-            return "exists"
+        case ast.Compare(ast.Call(ast.Name("len"), [measured]), [ast.Gt()], [ast.Constant(0)]):
+            return "value" if _relates_sets(names.resolve(measured)) else "exists"
+        case _ if _relates_sets(claim):
+            return "value"
         case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
             if any(_is_snapshot(side, names) for side in (left, right)):
                 return "snapshot"

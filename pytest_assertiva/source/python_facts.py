@@ -3,7 +3,6 @@
 import ast
 import io
 import tokenize
-import warnings
 from collections import Counter
 
 from pytest_assertiva.home import digest
@@ -22,18 +21,17 @@ from pytest_assertiva.source.python_names import (
     names_in,
     walk,
 )
+from pytest_assertiva.source.python_syntax import FunctionNode, parse
 from pytest_assertiva.source.python_tasks import detached_in
 from pytest_assertiva.source.waiver_comments import WAIVER, read_waiver
 
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _PROBING = frozenset({"next", "index", "group", "exit", "getattr"})
 _NO_OUTPUT = frozenset({"", "sleep", "join", "format", "str", "repr", "len", "type"})
 _RUNS_CODE = frozenset({"wraps", "side_effect"})
 
 
 def read_facts(text: str, path: str = "") -> FileFacts:
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(text)
+    tree = parse(text)
     reader = _Reader(_constants(tree))
     facts = reader.facts
     reader.marks[""] = marks_in(tree.body)
@@ -60,7 +58,7 @@ class _Reader:
     def __init__(self, constants: set[str]) -> None:
         self.marks: dict[str, list[ast.expr]] = {}  # Those that the module, and each class, gives its tests.
         self._constants = constants
-        self._lookalikes: dict[object, list[tuple[Function, _Definition]]] = {}
+        self._lookalikes: dict[object, list[tuple[Function, FunctionNode]]] = {}
         self.facts = FileFacts()
         self.mentions: set[str] = set()
 
@@ -88,7 +86,7 @@ class _Reader:
                     self.facts.shadows.append(Shadow(name, unused[statement.name], statement.lineno))
                 unused[statement.name] = statement.lineno
 
-    def _read_function(self, node: _Definition, owner: str, conditional: bool) -> None:
+    def _read_function(self, node: FunctionNode, owner: str, conditional: bool) -> None:
         names = Names(node, self._constants)
         function = _function(node, names, owner, conditional)
         self.facts.functions.append(function)
@@ -141,11 +139,11 @@ def _lacks_attributes(node: ast.ClassDef) -> bool:
     return any(not name.startswith("assert") for name in read - given)
 
 
-def _body_of(node: _Definition) -> list[ast.stmt]:
+def _body_of(node: FunctionNode) -> list[ast.stmt]:
     return node.body[1:] if ast.get_docstring(node, clean=False) is not None and node.body[1:] else node.body
 
 
-def _function(node: _Definition, names: Names, owner: str, conditional: bool) -> Function:
+def _function(node: FunctionNode, names: Names, owner: str, conditional: bool) -> Function:
     body = _body_of(node)
     raises = frozenset([last_name(part.exc) for part in names.every(ast.Raise)])
     returns = names.every(ast.Return)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pytest_assertiva.probe.inventory import WAIVER_MARKER, labels_of
 from pytest_assertiva.probe.tap_shapes import last_name
 from pytest_assertiva.source.facts import WaiverComment
-from pytest_assertiva.source.python_names import dotted
+from pytest_assertiva.source.python_syntax import dotted
 
 SWITCHES = frozenset({"skip", "xfail", "expectedFailure"})
 

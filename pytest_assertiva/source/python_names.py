@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from pytest_assertiva.probe.tap_shapes import FUNCTIONS, claim_of, last_name
 from pytest_assertiva.source.facts import Place
+from pytest_assertiva.source.python_syntax import FunctionNode, dotted
 
 BUILTINS = frozenset(vars(builtins))
 _DEPTH_LIMIT = 8
@@ -27,14 +28,6 @@ _Node = TypeVar("_Node", bound=ast.AST)
 
 def end_of(node: ast.expr | ast.stmt) -> Place:
     return node.end_lineno or node.lineno, node.end_col_offset or 0
-
-
-def dotted(node: ast.AST) -> str:
-    """`a.b.c`, or nothing if the expression is not such a path."""
-    if isinstance(node, ast.Attribute):
-        owner = dotted(node.value)
-        return f"{owner}.{node.attr}" if owner else ""
-    return node.id if isinstance(node, ast.Name) else ""
 
 
 def root_of(node: ast.expr) -> ast.expr:
@@ -104,7 +97,7 @@ def mentions_in(nodes: Iterable[ast.AST]) -> set[str]:
 class Names:
     """`constants` are the names to which the module gives a literal, once."""
 
-    def __init__(self, function: ast.FunctionDef | ast.AsyncFunctionDef, constants: Collection[str] = ()) -> None:
+    def __init__(self, function: FunctionNode, constants: Collection[str] = ()) -> None:
         self.nodes = walk(function)
         self.constants = constants
         self._function = function

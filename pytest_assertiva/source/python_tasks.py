@@ -3,7 +3,8 @@
 import ast
 
 from pytest_assertiva.probe.tap_shapes import last_name
-from pytest_assertiva.source.python_names import Names, dotted, walk
+from pytest_assertiva.source.python_names import Names, walk
+from pytest_assertiva.source.python_syntax import dotted
 
 _SCHEDULING = frozenset({"call_soon", "call_later", "add_done_callback"})
 _STARTING = _SCHEDULING | {"submit", "create_task", "ensure_future", "gather", "map"}

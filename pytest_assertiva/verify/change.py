@@ -117,7 +117,7 @@ def read_change(root: Path, reference: str | None, staged: bool = False, leave_o
 def _since(root: Path, base: str, staged: bool, leave_out: Collection[Path]) -> Change:
     if git.names(root, "ls-files", "--unmerged"):
         raise Refusal("A merge has left conflicts. Resolve them, then run again.")
-    untracked = git.names(root, "ls-files", "--others", "--exclude-standard")
+    untracked = git.untracked(root)
     paths = _differing(root, "--cached", base) if staged else [*_differing(root, base), *untracked]
     paths = sorted({path for path in paths if _counts(root, path, leave_out)})
     if len(paths) > MOST_FILES:
@@ -151,9 +151,7 @@ def _counts(root: Path, path: str, leave_out: Collection[Path]) -> bool:
 
 
 def _differing(root: Path, *arguments: str) -> list[str]:
-    # Unlike --name-only, this leaves out a file that was only touched.
-    options = ("--numstat", "--relative", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
-    return [line.split("\t", 2)[2] for line in git.names(root, "diff", *options, *arguments, "--")]
+    return git.differing(root, "--ignore-submodules=dirty", *arguments)
 
 
 def _modes(root: Path, *command: str) -> dict[str, int]:

@@ -3,16 +3,15 @@
 import ast
 import difflib
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from pytest_assertiva.source.python_syntax import FunctionNode, parse
 from pytest_assertiva.verify.change import ChangedFile
 from pytest_assertiva.verify.outline import Outline, Statement, is_literal, is_name, words_of
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 _TYPING_CALLS = frozenset({"TypeVar", "ParamSpec", "TypeVarTuple", "NewType"})
 
 
@@ -120,8 +119,7 @@ def meanings(outline: Outline) -> dict[str, str]:
     if not outline.path.endswith(".py"):
         return {}
     try:
-        with warnings.catch_warnings(action="ignore"):
-            _Bare().visit(tree := ast.parse(outline.text))
+        _Bare().visit(tree := parse(outline.text))
         found: dict[str, str] = {"": ""}
         for name, node in _parts(tree, ""):
             found[name] = found.get(name, "") + ast.dump(node)
@@ -132,16 +130,16 @@ def meanings(outline: Outline) -> dict[str, str]:
 
 def _parts(scope: ast.Module | ast.ClassDef, prefix: str) -> Iterator[tuple[str, ast.AST]]:
     for node in scope.body:
-        if isinstance(node, Function):
+        if isinstance(node, FunctionNode):
             yield prefix + node.name, _with_numbered_variables(node)
         elif isinstance(node, ast.ClassDef):
-            yield from (("", part) for part in (ast.Name(node.name), *node.bases, *node.decorator_list))
+            yield from (("", part) for part in (ast.Name(node.name), *node.bases, *node.keywords, *node.decorator_list))
             yield from _parts(node, f"{prefix}{node.name}.")
         else:
             yield "", node
 
 
-def _with_numbered_variables(function: Function) -> Function:
+def _with_numbered_variables(function: FunctionNode) -> FunctionNode:
     nodes = list(ast.walk(function))
     fixed = {node.arg for node in nodes if isinstance(node, ast.arg)}
     fixed |= {name for node in nodes if isinstance(node, ast.Global) for name in node.names}

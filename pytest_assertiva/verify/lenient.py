@@ -5,11 +5,11 @@ Otherwise one missing name would fail every test in the file, and hide what the 
 
 import ast
 import copy
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from pytest_assertiva.mutation.text import Edit, SourceText
+from pytest_assertiva.source.python_syntax import parse_if_valid
 
 Import = ast.Import | ast.ImportFrom
 
@@ -39,12 +39,8 @@ def with_lenient_imports(path: str, data: bytes, elsewhere: dict[str, str]) -> b
 
 
 def _imports(data: bytes) -> Iterator[Import]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(data).body
-    except (SyntaxError, ValueError, RecursionError):
-        return
-    yield from (node for node in body if isinstance(node, Import) and getattr(node, "module", "") != "__future__")
+    body = tree.body if (tree := parse_if_valid(data)) else []
+    return (node for node in body if isinstance(node, Import) and getattr(node, "module", "") != "__future__")
 
 
 def _singly(node: Import) -> Iterator[tuple[str, str]]:

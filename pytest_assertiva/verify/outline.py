@@ -3,6 +3,7 @@
 This only names and pairs what the runs observed, so it reads tokens and needs no parser.
 """
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from pytest_assertiva.source.fact_store import SIZE_LIMIT
+from pytest_assertiva.source.texts import decoded
 
 Tokens = tuple[str, ...]
 """A string keeps one double quote in front, whichever way it was written."""
@@ -121,8 +123,11 @@ class Outline:
 
     @classmethod
     def of(cls, path: str, data: bytes) -> "Outline":
-        text = data.decode("utf-8-sig", "replace") if len(data) <= SIZE_LIMIT else ""
-        return cls(path, text.replace("\r\n", "\n"))
+        """Empty for a file that is too large, or that Python itself could not decode."""
+        with contextlib.suppress(SyntaxError, ValueError):
+            if len(data) <= SIZE_LIMIT:
+                return cls(path, decoded(path, data))
+        return cls(path, "")
 
     @cached_property
     def words(self) -> frozenset[str]:

@@ -34,6 +34,17 @@ def names(root: Path, command: str, *arguments: str) -> list[str]:
     return [os.fsdecode(name) for name in git(root, command, "-z", *arguments).split(b"\0") if name]
 
 
+def untracked(root: Path) -> list[str]:
+    """Without what git ignores."""
+    return names(root, "ls-files", "--others", "--exclude-standard")
+
+
+def differing(root: Path, *arguments: str) -> list[str]:
+    """The files under `root` that `git diff` would show. Unlike --name-only, not one that was only touched."""
+    options = ("--numstat", "--relative", "--no-renames", "--no-ext-diff", "--no-textconv")
+    return [line.split("\t", 2)[2] for line in names(root, "diff", *options, *arguments, "--")]
+
+
 def merge_base(root: Path, reference: str) -> str:
     """The commit at which the current branch left `reference`."""
     try:
@@ -57,19 +68,10 @@ def merge_base(root: Path, reference: str) -> str:
 
 def changed_lines(root: Path, base: str, suffix: str = "") -> dict[str, list[range]]:
     """For each file under `root` that differs from a commit, its new and edited lines. Uncommitted work counts."""
-    tracked = names(root, "diff", "--name-only", "--relative", "--no-renames", "--diff-filter=d", base)
-    untracked = names(root, "ls-files", "--others", "--exclude-standard")
-    changes = {path: [WHOLE_FILE] for path in untracked if path.endswith(suffix)}
-    for path in tracked:
+    options = ("--unified=0", "--inter-hunk-context=0", "--no-color", "--no-ext-diff", "--no-textconv", "--text")
+    changes = {path: [WHOLE_FILE] for path in untracked(root) if path.endswith(suffix)}
+    for path in differing(root, "--diff-filter=d", base):
         if path.endswith(suffix):
-            options = (
-                "--unified=0",
-                "--inter-hunk-context=0",
-                "--no-color",
-                "--no-ext-diff",
-                "--no-textconv",
-                "--text",
-            )
             hunks = _HUNK.findall(git(root, "diff", *options, "--ignore-cr-at-eol", base, "--", path))
             changes[path] = [range(int(start), int(start) + int(count or 1)) for start, count in hunks]
     return {path: lines for path, lines in changes.items() if lines}

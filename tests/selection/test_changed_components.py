@@ -3,8 +3,10 @@ import subprocess
 
 import pytest
 
-from pytest_assertiva.selection.components import affected_components
+from pytest_assertiva.selection.changes import Changes
+from pytest_assertiva.selection.components import Reach
 from pytest_assertiva.selection.kinds import differences
+from pytest_assertiva.workspace.components import find_components
 
 
 def package(name, *needs):
@@ -15,6 +17,17 @@ def package(name, *needs):
         f"packages/{name}/index.js": "exports.one = () => 1;\n",
         f"packages/{name}/index.test.js": "test('one', () => expect(require('.').one()).toBe(1));\n",
     }
+
+
+def affected_in(project):
+    components = find_components(project.root)
+    reach = Reach(Changes(project.root, "HEAD"), components)
+    return [component.path for component in components if reach.reason(component)]
+
+
+def test_a_changed_letter_in_a_latin_1_file_is_a_change(project):
+    project.write(package("menu") | {"packages/menu/index.js": b"exports.one = 'caf\xe9';"}).commit()
+    assert "packages/menu" in affected_in(project.write({"packages/menu/index.js": b"exports.one = 'caf\xe8';"}))
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +54,7 @@ def monorepo(make_project):
 def test_a_change_reaches_its_component_and_those_that_depend_on_it(monorepo, path, text, affected):
     monorepo.write({path: text})
     try:
-        found = affected_components(monorepo.root, "HEAD")
+        found = affected_in(monorepo)
     finally:
         for command in (["checkout", "-q", "."], ["clean", "-qfd"]):
             subprocess.run(["git", *command], cwd=monorepo.root, check=True)

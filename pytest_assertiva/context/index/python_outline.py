@@ -1,29 +1,13 @@
 """Reads Python files for the index."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 
 from pytest_assertiva.context.index.outline import Call, Definition, Details, Outline
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+from pytest_assertiva.source.python_syntax import FunctionNode, dotted, first_line, parse
 
 _ITEM_METHODS: dict[type, str] = {ast.Load: "__getitem__", ast.Store: "__setitem__", ast.Del: "__delitem__"}
 _BUILT_INS = ("len", "str", "repr", "iter", "next", "hash", "bool")
-
-
-def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
-
-
-def _dotted(node: ast.AST | None) -> str:
-    match node:
-        case ast.Name(id=name):
-            return name
-        case ast.Attribute(value=value, attr=name) if start := _dotted(value):
-            return f"{start}.{name}"
-    return ""
 
 
 def _type_named(annotation: ast.expr | None) -> str:
@@ -33,14 +17,14 @@ def _type_named(annotation: ast.expr | None) -> str:
         case ast.BinOp(left=inner, right=ast.Constant(value=None)):
             return _type_named(inner)
         case ast.Subscript(value=outer, slice=inner):
-            return _type_named(inner if _dotted(outer).endswith("Optional") else outer)
-    return _dotted(annotation)
+            return _type_named(inner if dotted(outer).endswith("Optional") else outer)
+    return dotted(annotation)
 
 
-def _scopes(node: ast.AST, prefix: str = "", owner: str = "") -> Iterator[tuple[Function | ast.ClassDef, str, str]]:
+def _scopes(node: ast.AST, prefix: str = "", owner: str = "") -> Iterator[tuple[FunctionNode | ast.ClassDef, str, str]]:
     """Each function and class, with its full name and the class around it."""
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, Function | ast.ClassDef):
+        if isinstance(child, FunctionNode | ast.ClassDef):
             name = prefix + child.name
             yield child, name, owner
             yield from _scopes(child, f"{name}.", name if isinstance(child, ast.ClassDef) else owner)
@@ -48,26 +32,22 @@ def _scopes(node: ast.AST, prefix: str = "", owner: str = "") -> Iterator[tuple[
             yield from _scopes(child, prefix, owner)
 
 
-def _own_nodes(scope: Function | ast.Module) -> list[ast.AST]:
+def _own_nodes(scope: FunctionNode | ast.Module) -> list[ast.AST]:
     nodes: list[ast.AST] = list(scope.body)
     for node in nodes:
-        if not isinstance(node, Function | ast.ClassDef | ast.Name | ast.Constant):
+        if not isinstance(node, FunctionNode | ast.ClassDef | ast.Name | ast.Constant):
             nodes += ast.iter_child_nodes(node)
     return nodes
 
 
-def _functions(tree: ast.Module) -> Iterator[tuple[Function, str, str]]:
+def _functions(tree: ast.Module) -> Iterator[tuple[FunctionNode, str, str]]:
     for node, name, owner in _scopes(tree):
-        if isinstance(node, Function) and not any(_dotted(d).endswith("overload") for d in node.decorator_list):
+        if isinstance(node, FunctionNode) and not any(dotted(d).endswith("overload") for d in node.decorator_list):
             yield node, name, owner
 
 
-def _first_line(function: Function) -> int:
-    return min(node.lineno for node in (function, *function.decorator_list))
-
-
 def outline(text: str) -> Outline:
-    tree = _parse(text)
+    tree = parse(text)
     found = Outline([], [], {}, {})
     _note_imports(_own_nodes(tree), found)
     for scope, name, _ in _scopes(tree):
@@ -75,8 +55,8 @@ def outline(text: str) -> Outline:
             found.bases[name] = [base for written in scope.bases if (base := _type_named(written))]
     fields: dict[str, dict[str, str]] = {}
     for number, (function, name, owner) in enumerate(_functions(tree)):
-        is_property = any(_dotted(decorator).endswith("property") for decorator in function.decorator_list)
-        found.definitions.append(Definition(name, owner, _first_line(function), function.end_lineno or 0, is_property))
+        is_property = any(dotted(decorator).endswith("property") for decorator in function.decorator_list)
+        found.definitions.append(Definition(name, owner, first_line(function), function.end_lineno or 0, is_property))
         nodes = _own_nodes(function)
         _note_imports(nodes, found)
         types = fields.setdefault(owner, {}) | _types_in(function, nodes)
@@ -100,19 +80,19 @@ def _note_imports(nodes: list[ast.AST], found: Outline) -> None:
                 found.imports[f"*{module}" if alias.name == "*" else alias.asname or alias.name] = (module, alias.name)
 
 
-def _types_in(function: Function, nodes: list[ast.AST]) -> dict[str, str]:
+def _types_in(function: FunctionNode, nodes: list[ast.AST]) -> dict[str, str]:
     """The class of each variable, where an annotation or a constructor names it."""
     arguments = (*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs)
     types = {argument.arg: _type_named(argument.annotation) for argument in arguments}
     for node in nodes:
         match node:
             case ast.AnnAssign(target=target, annotation=annotation):
-                types[_dotted(target)] = _type_named(annotation)
+                types[dotted(target)] = _type_named(annotation)
             case (
                 ast.Assign(targets=[target], value=value)
                 | ast.withitem(context_expr=value, optional_vars=ast.expr() as target)
             ):
-                types[_dotted(target)] = _made_by(value) or types.get(_dotted(value), "")
+                types[dotted(target)] = _made_by(value) or types.get(dotted(value), "")
     return {variable: kind for variable, kind in types.items() if variable and kind and not kind.endswith("Any")}
 
 
@@ -121,14 +101,14 @@ def _made_by(value: ast.expr) -> str:
         return "object"
     if isinstance(value, ast.Constant) and value.value is not None:
         return "object"
-    called = _dotted(value.func) if isinstance(value, ast.Call) else ""
+    called = dotted(value.func) if isinstance(value, ast.Call) else ""
     return called if called.rpartition(".")[2].lstrip("_")[:1].isupper() else ""
 
 
 def _calls(caller: int, nodes: list[ast.AST], types: dict[str, str]) -> Iterator[Call]:
     def on(value: ast.expr, name: str, is_read: bool = False) -> Call:
-        written = _dotted(value)
-        is_super = isinstance(value, ast.Call) and _dotted(value.func) == "super"
+        written = dotted(value)
+        is_super = isinstance(value, ast.Call) and dotted(value.func) == "super"
         receiver = "super" if is_super else types.get(written) or written or _made_by(value) or "?"
         return Call(caller, receiver, name, is_read, is_on_instance=written in types)
 
@@ -146,16 +126,16 @@ def _calls(caller: int, nodes: list[ast.AST], types: dict[str, str]) -> Iterator
             yield on(node.iter, "__iter__")
         elif isinstance(node, ast.withitem):
             yield from (on(node.context_expr, name) for name in ("__enter__", "__exit__"))
-        if isinstance(node, ast.Call) and node.args and _dotted(node.func) in _BUILT_INS:
-            yield on(node.args[0], f"__{_dotted(node.func)}__")
+        if isinstance(node, ast.Call) and node.args and dotted(node.func) in _BUILT_INS:
+            yield on(node.args[0], f"__{dotted(node.func)}__")
 
 
 def details(text: str) -> list[Details]:
     lines = text.split("\n")
-    return [_details(function, name, lines) for function, name, _ in _functions(_parse(text))]
+    return [_details(function, name, lines) for function, name, _ in _functions(parse(text))]
 
 
-def _details(function: Function, name: str, lines: list[str]) -> Details:
+def _details(function: FunctionNode, name: str, lines: list[str]) -> Details:
     arguments = function.args
     positional = [*arguments.posonlyargs, *arguments.args]
     defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults, *arguments.kw_defaults]
@@ -175,7 +155,7 @@ def _details(function: Function, name: str, lines: list[str]) -> Details:
     ]
     guards = [*decorators, *filter(None, map(_guard, function.body))]
     documentation = ast.get_docstring(function) or ""
-    return Details(name, _first_line(function), signature, documentation, parameters, guards, sorted(numbers))
+    return Details(name, first_line(function), signature, documentation, parameters, guards, sorted(numbers))
 
 
 def _hint(annotation: ast.expr | None, default: ast.expr | None) -> str:

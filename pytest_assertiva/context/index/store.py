@@ -14,6 +14,7 @@ from pytest_assertiva.context.index.outline import Call, Definition, Details, Ou
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.home import Cache, code_stamp, digest
 from pytest_assertiva.source.parsers import SIZE_LIMIT, MissingParser, language_of
+from pytest_assertiva.source.texts import decoded
 from pytest_assertiva.workspace import git
 
 _VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|site-packages|dist|\.[^/]+)/|\.min\.js$|\.d\.ts$")
@@ -65,7 +66,7 @@ class Index:
         return callers
 
     def text(self, path: str) -> str:
-        return _text(path, (self.root / path).read_bytes())
+        return decoded(path, (self.root / path).read_bytes())
 
     def document(self, path: str) -> str:
         """The start of any file. A link may lead out of the project, and gives nothing."""
@@ -92,14 +93,6 @@ def _language(path: str) -> str | None:
     # The C++ grammar reads a header of either language.
     language = "cpp" if path.endswith(".h") else language_of(path)
     return None if language == "bash" else language
-
-
-def _text(path: str, data: bytes) -> str:
-    if path.endswith(".py"):
-        from importlib.util import decode_source
-
-        return decode_source(data)
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _files(root: Path) -> list[str]:
@@ -153,7 +146,7 @@ def load_index(root: Path) -> Index:
 def _outline(path: str, data: bytes) -> Outline:
     from pytest_assertiva.context.index import python_outline, tree_outline
 
-    text = _text(path, data)
+    text = decoded(path, data)
     return python_outline.outline(text) if path.endswith(".py") else tree_outline.outline(text, _language(path) or "")
 
 

@@ -1,7 +1,6 @@
 """A fresh virtual environment with the project and what it declares for its tests."""
 
 import configparser
-import contextlib
 import os
 import re
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_assertiva.errors import Unanswered
+from pytest_assertiva.source.tables import read_ini, table
 from pytest_assertiva.workspace.components import Component
 from pytest_assertiva.workspace.copies import relocated
 from pytest_assertiva.workspace.interpreters import find_interpreter
@@ -77,15 +77,15 @@ class Needs:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.pyproject = _toml(folder / "pyproject.toml")
-        self._project = _table(self.pyproject, "project")
-        self._poetry = _table(self.pyproject, "tool", "poetry")
+        self._project = table(self.pyproject, "project")
+        self._poetry = table(self.pyproject, "tool", "poetry")
         self._pipfile = _toml(folder / "Pipfile")
-        self._groups = _table(self.pyproject, "dependency-groups")
-        self._extras = _table(self._project, "optional-dependencies")
+        self._groups = table(self.pyproject, "dependency-groups")
+        self._extras = table(self._project, "optional-dependencies")
         self._purpose = next((purpose for purpose in _PURPOSES if self._has_any_for(purpose)), _PURPOSES[0])
 
     def _has_any_for(self, purpose: Iterable[str]) -> bool:
-        names = {*self._groups, *self._extras, *_table(self._poetry, "group")}
+        names = {*self._groups, *self._extras, *table(self._poetry, "group")}
         return not names.isdisjoint(purpose) or bool(self._files_for(purpose))
 
     def _files_for(self, purpose: Iterable[str]) -> list[Path]:
@@ -107,20 +107,20 @@ class Needs:
 
     def of_package(self) -> list[str]:
         extras = (need for name in self._purpose for need in self._extras.get(name, ()))
-        return [*self._project.get("dependencies", ()), *extras, *_named(_table(self._poetry, "dependencies"))]
+        return [*self._project.get("dependencies", ()), *extras, *_named(table(self._poetry, "dependencies"))]
 
     def beside_package(self) -> list[str]:
         files = [*self.folder.glob("requirements.txt"), *self._files_for(self._purpose)]
         needs = [f"--requirement={file}" for file in files or self.folder.glob("requirements/base.txt")]
         for name in self._purpose:
-            needs += [*self._group(name, ()), *_named(_table(self._poetry, "group", name, "dependencies"))]
-        needs += _named(_table(self._poetry, "dev-dependencies"))
-        needs += [*_named(_table(self._pipfile, "packages")), *_named(_table(self._pipfile, "dev-packages"))]
+            needs += [*self._group(name, ()), *_named(table(self._poetry, "group", name, "dependencies"))]
+        needs += _named(table(self._poetry, "dev-dependencies"))
+        needs += [*_named(table(self._pipfile, "packages")), *_named(table(self._pipfile, "dev-packages"))]
         return needs if self._has_any_for(self._purpose) else [*needs, *self._of_tox()]
 
     def for_uv(self) -> list[str]:
         groups = [f"--group={name}" for name in self._purpose if name in self._groups]
-        members = ["--all-packages"] if _table(self.pyproject, "tool", "uv", "workspace") else []
+        members = ["--all-packages"] if table(self.pyproject, "tool", "uv", "workspace") else []
         return [*groups, *members, *(f"--extra={name}" for name in self._purpose if name in self._extras)]
 
     def _group(self, name: str, within: tuple[str, ...]) -> Iterator[str]:
@@ -132,10 +132,11 @@ class Needs:
 
     def _of_tox(self) -> list[str]:
         """Lines for some environments only, or with a value that tox fills in, are left out."""
-        tox = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
-        with contextlib.suppress(configparser.Error):
-            tox.read_string(text_of(self.folder / "tox.ini").replace("{toxinidir}", "."))
-        lines = (line.strip() for line in tox.get("testenv", "deps", fallback="").splitlines())
+        try:
+            tox = read_ini(text_of(self.folder / "tox.ini").replace("{toxinidir}", "."), inline_comments=True)
+        except configparser.Error:
+            return []
+        lines = (line.strip() for line in table(tox, "testenv").get("deps", "").splitlines())
         return [re.sub(r"^(-[rc])\s+", r"\1", line) for line in lines if line and not re.search(r"[{}]|:\s", line)]
 
     def locked(self) -> list[str]:
@@ -144,9 +145,9 @@ class Needs:
         return [f"{p['name']}=={p['version']}" for p in packages if names.count(p["name"]) == 1 and "source" not in p]
 
 
-def _named(table: Mapping[str, Any]) -> Iterator[str]:
+def _named(packages: Mapping[str, Any]) -> Iterator[str]:
     """Poetry's and Pipenv's tables. A range that pip cannot read is left to the lock file."""
-    for name, given in table.items():
+    for name, given in packages.items():
         details = given if isinstance(given, dict) else {"version": given}
         # A package from another place must not be looked up by its name in the public index.
         if name == "python" or details.keys() & {"git", "url", "file", "source", "index", "optional"}:
@@ -161,9 +162,3 @@ def _toml(file: Path) -> dict[str, Any]:
         return tomllib.loads(text_of(file))
     except ValueError as error:
         raise Unanswered(f"{file.name} cannot be read as TOML: {error}. Correct it and run again.") from None
-
-
-def _table(document: Mapping[str, Any], *keys: str) -> Mapping[str, Any]:
-    for key in keys:
-        document = inner if isinstance(inner := document.get(key), dict) else {}
-    return document

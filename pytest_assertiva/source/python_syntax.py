@@ -1,0 +1,32 @@
+"""The one way to parse a project's Python without running it."""
+
+import ast
+import warnings
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def parse(source: str | bytes) -> ast.Module:
+    """The code's warnings are neither shown nor, under `-W error`, taken for a syntax error."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
+
+
+def parse_if_valid(source: str | bytes) -> ast.Module | None:
+    try:
+        return parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # The last is the parser's own limit on nesting.
+        return None
+
+
+def first_line(node: ast.stmt) -> int:
+    """With its decorators."""
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+
+
+def dotted(node: ast.AST | None) -> str:
+    """`a.b.c`, or nothing if the expression is not such a path."""
+    if isinstance(node, ast.Attribute):
+        owner = dotted(node.value)
+        return f"{owner}.{node.attr}" if owner else ""
+    return node.id if isinstance(node, ast.Name) else ""
