@@ -1,19 +1,21 @@
 """An audit's two promises: the project is left as it was, and no secret reaches the report."""
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.evidence.sections import Headline, NextStep
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.secrets import Redactor
+
+if TYPE_CHECKING:
+    from pytest_assertiva.audit.state import Audit
 
 AnyReport = TypeVar("AnyReport", bound=Report)
 
 _MOST_NAMED = 20
 
 
-def note_changes(audit: Audit, changed: list[str]) -> None:
+def note_changes(audit: "Audit", changed: list[str]) -> None:
     report = audit.report
     report.changed_files = changed
     if changed:

@@ -11,10 +11,10 @@ import argparse
 from pathlib import Path
 
 from pytest_assertiva.cli.output import add_output_options, deliver, print_lines, report_folder
-from pytest_assertiva.cli.running import add_running_options, setup_of
+from pytest_assertiva.cli.running import add_mutation_limits, add_running_options, settings_of, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_around
-from pytest_assertiva.probe.bulk import rare_collections
+from pytest_assertiva.probe.bulk import rare_collections, set_aside
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,17 +24,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mutate", action="store_true", help="also mutation-test the changed lines")
     parser.add_argument("--strict", action="store_true", help="exit with 1 also if something is unproven")
     parser.add_argument("--github", action="store_true", help="also print annotations for GitHub Actions")
+    add_mutation_limits(parser)
     add_running_options(parser)
     add_output_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     with rare_collections():
-        return _verify(arguments)
+        status = _verify(arguments)
+        set_aside()  # Spares the collection at exit.
+    return status
 
 
 def _verify(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.settings import load_settings
     from pytest_assertiva.verify import github
     from pytest_assertiva.verify.change import read_change
     from pytest_assertiva.verify.verdict import Demands, verify
@@ -47,7 +49,7 @@ def _verify(arguments: argparse.Namespace) -> int:
     outputs = (report_folder(arguments, root), arguments.markdown, arguments.sarif, arguments.ctrf)
     own_files = [path.resolve() for path in outputs if path and not root.is_relative_to(path.resolve())]
     change = read_change(root, arguments.base, arguments.staged, own_files)
-    report = verify(change, load_settings(root), setup_of(arguments), Demands(arguments.strict, arguments.mutate))
+    report = verify(change, settings_of(arguments, root), setup_of(arguments), Demands(arguments.strict, arguments.mutate))
     status = deliver(report, arguments, root, "verify")
     if arguments.github:
         print_lines([(line, "") for line in github.annotations(report, root)])

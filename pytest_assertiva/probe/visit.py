@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from pytest_assertiva import hooks
+from pytest_assertiva.probe.bulk import set_aside
 from pytest_assertiva.probe.choice import Choice
 from pytest_assertiva.probe.journal import Journal
 from pytest_assertiva.probe.project import Project
@@ -24,6 +25,7 @@ class Visit:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
+        set_aside()
         self._recorder = Recorder(early_config, Path(self._orders["root"]))
         self._recorder.tally.helpers = self._orders["helpers"]
         self._recorder.effects.ignore(os.path.dirname(self._orders["events"]))

@@ -1,6 +1,7 @@
 """A change as git knows it: each file's old and new content, and whether it is a test or code."""
 
 import contextlib
+import difflib
 import os
 import re
 import stat
@@ -63,6 +64,12 @@ class ChangedFile:
     @property
     def is_program(self) -> bool:
         return language_of(self.path) is not None
+
+    def diff(self) -> list[str]:
+        """Empty unless it is a program: any other file may hold secrets."""
+        if not self.is_program:
+            return []
+        return list(difflib.unified_diff(self.before.lines, self.after.lines, self.path, self.path, lineterm=""))
 
 
 @dataclass

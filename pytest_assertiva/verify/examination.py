@@ -4,8 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_assertiva.checks.review import RULE_MODULES, settle
-from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.evidence.run import Run, Test
@@ -174,6 +172,9 @@ def _confirmed(fates: list[Fate], cells: Cells) -> list[Fate]:
 
 
 def _flaws(root: Path, run: Run, settings: Settings, touched: list[Case], tests: TestChange) -> list[Finding]:
+    from pytest_assertiva.checks.review import RULE_MODULES, settle
+    from pytest_assertiva.checks.suite import Suite
+
     paths = {file.path for file in tests.files.values() if file.new}
     if not paths:
         return []

@@ -11,8 +11,7 @@ from pytest_assertiva.evidence.mutants import Mutant
 from pytest_assertiva.evidence.run import RED, Test
 from pytest_assertiva.mutation.catalog import Module, catalog
 from pytest_assertiva.mutation.foreign.operators import candidates
-from pytest_assertiva.mutation.foreign.targets import Target
-from pytest_assertiva.mutation.text import SourceText
+from pytest_assertiva.mutation.foreign.targets import Target, source_text
 from pytest_assertiva.source.parsers import language_of
 from pytest_assertiva.verify.cells import Cells, file_of
 from pytest_assertiva.verify.change import ChangedFile
@@ -100,6 +99,6 @@ def _breaks(file: ChangedFile, lines: set[int], cells: Cells) -> Iterator[Break]
                 data = module.source.edited([found.edit]).encode(module.source.encoding)
                 yield Break(found.mutant, data, found.place.line)
         elif language_of(file.path):
-            source = SourceText(file.path, file.new.data, "utf-8")
+            source = source_text(file.path, file.new.data)
             for mutant, edit in candidates(Target(source, lines=[range(n, n + 1) for n in lines]), settings):
-                yield Break(mutant, source.edited([edit]).encode(), mutant.line)
+                yield Break(mutant, source.edited([edit]).encode(source.encoding), mutant.line)

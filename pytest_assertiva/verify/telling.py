@@ -1,6 +1,5 @@
 """The verdict in words."""
 
-import difflib
 from collections.abc import Iterator
 
 from pytest_assertiva.evidence.report import Finding
@@ -132,12 +131,7 @@ def _change(found: Examination) -> Section:
         [ages[run.tests], ages[run.code], str(run.count), f"{run.seconds:.1f}"] for run in found.cells.timings
     ]
     table = Table(columns=[say("Tests"), say("Code"), say("Tests run"), say("Seconds")], rows=runs)
-    lines = [
-        line
-        for file in [*change.on("test"), *change.on("code")][:50]
-        if file.is_program
-        for line in difflib.unified_diff(file.before.lines, file.after.lines, file.path, file.path, lineterm="")
-    ]
+    lines = [line for file in [*change.on("test"), *change.on("code")][:50] for line in file.diff()]
     text = found.cells.copy.lab.redactor.text("\n".join(lines[:_MOST_DIFF_LINES]))
     return Section(
         title=say("The change"), summary=summary, blocks=[table, *([Diff(text=text)] if lines else [])], folded=True

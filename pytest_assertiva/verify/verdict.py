@@ -1,5 +1,7 @@
 """From a change to its report."""
 
+import importlib
+import threading
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -72,7 +74,10 @@ def verify(change: Change, settings: Settings, setup: Setup, demands: Demands) -
         raise Refusal("--mutate cannot leave out unstaged work. Stage it, or drop --staged.")
     fingerprints = Fingerprints(change.root)
     with open_lab(change.root, settings, setup) as lab:
+        # Once the suite has started, this process has nothing else to do.
+        (meanwhile := threading.Timer(0.15, _load_the_rest)).start()
         found = examine(lab, change)
+        meanwhile.cancel()
         report = _facts(found, started)
         is_machine = _lacks_a_package(found)
         blocking = [] if is_machine else charges(found)
@@ -100,6 +105,11 @@ def verify(change: Change, settings: Settings, setup: Setup, demands: Demands) -
     report.next_step = telling.next_step([*blocking, *unproven])
     report.sections = [*telling.sections(found, report.findings), *report.sections]
     return without_secrets(report, lab.redactor)
+
+
+def _load_the_rest() -> None:
+    for name in ("checks.review", "source.python_facts", "report.files", "report.terminal"):
+        importlib.import_module(f"pytest_assertiva.{name}")
 
 
 def _mutate_changed_lines(found: Examination, report: VerifyReport) -> list[Finding]:

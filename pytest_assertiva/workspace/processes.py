@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -59,8 +60,9 @@ def run_child(
         except OSError as error:
             raise Unanswered(f"Cannot start {command[0]}: {error.strerror}. Install it, or put it on PATH.") from None
         try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(timeout)
+            # `wait(timeout)` polls, and would notice the end up to 50 ms late.
+            (waiter := threading.Thread(target=child.wait, daemon=True)).start()
+            waiter.join(timeout if timeout is None else min(timeout, threading.TIMEOUT_MAX))
             timed_out = child.returncode is None
         finally:
             kill_group(child.pid)
