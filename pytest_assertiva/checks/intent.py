@@ -11,11 +11,12 @@ _TROUBLE = (
 )
 _NO_TROUBLE = re.compile(
     rf"(?:\b(?:no|not|never|without|dont|doesnt|shouldnt|wont|cannot|nothing|used to|would|previously)|n't)"
-    rf"(?: \w+){{0,3}}? {_TROUBLE}|\bsmoke\b|\bno ?(?:raise|throw|error|crash)"
+    rf"(?: \w+){{0,3}}? {_TROUBLE}|\bsmoke\b|\bno ?(?:raise|throw|error|crash)|\b(?:endless|infinite) (?:loop|recursion)"
 )
 _ACCEPTANCE = re.compile(
     r"\b(?:accept(?:s|ed|able)?|allow(?:s|ed)?|permit(?:s|ted)?|tolerat\w+|surviv\w+|valid|ok|okay|harmless|safe(?:ly)?"
-    r"|gracefully|silent(?:ly)?|importable|imports?|compiles|instantiable|can be|no ?op|terminates|benchmark|passes)\b"
+    r"|gracefully|silent(?:ly)?|importable|imports?|compiles|instantiable|can be|no ?op|terminates|benchmark|passes"
+    r"|performance|hang|deadlock)\b"
 )
 _FINE = re.compile(
     r"\b(?:ok|okay|(?:is|are) fine|valid|allowed|accepted|no ?op|works|succeeds|importable"
@@ -33,7 +34,8 @@ _MOCKING = re.compile(r"\b(?:autospec|spec\b|signature|(?:mock|patch)able|be (?:
 # Circumstances in which getting through is the likely point.
 _ADVERSITY = re.compile(
     r"\b(?:ignor\w+|twice|again|already|idempoten\w+|missing|unknown|absent|nonexistent|empty|none|nothing|no|not|never"
-    r"|without|handles?|works?|working|succe\w+|regression|legacy|issue|bug|\w*error|runs|repeated\w*|double)\b"
+    r"|without|handles?|works?|working|succe\w+|regression|legacy|(?:issue|bug|gh)\d*|\w*error"
+    r"|runs|repeated\w*|double)\b"
 )
 _OUTCOME = re.compile(
     r" (?:should|must|is \w|are \w|has |gets |becomes|applies|empties|notifies|copies|carries"

@@ -66,7 +66,7 @@ def _is_helper_call(suite: Suite, case: Case, call: Call) -> bool:
 def _verdict(suite: Suite, case: Case, check: Check, ran: set[int], is_alone: bool) -> tuple[Level, str, str] | None:
     """`is_alone`: no other check ran either."""
     function = case.function
-    if case.traced and not suite.reached(case.path, function.body_line):
+    if case.traced and not suite.entered(case.path, function):
         if case.has_child_process:
             return None
         if not function.lazy:

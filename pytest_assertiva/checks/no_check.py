@@ -62,7 +62,7 @@ def _checks_something(suite: Suite, case: Case) -> bool:
         return any(name in suite.definitions for name in function.mentions) or any(
             fixture.checks for name in function.parameters for _, fixture in suite.definitions.get(name, ())
         )
-    if case.traced and not suite.reached(case.path, function.body_line) and not function.lazy:
+    if case.traced and not suite.entered(case.path, function) and not function.lazy:
         return True
     unseen = (call for calls in case.callees.values() for call in calls if call.may_check)
     return any(call.defined and call.target == "test" and not suite.is_measured(call.defined[0]) for call in unseen)
@@ -83,9 +83,9 @@ def _finding(case: Case) -> Finding:
         message = say("No check ran: the helper that this test calls passed over all of its own.")
         return case.finding(Flaw(RULE, message, say("Give the helper something to check.")))
     if _relies_on_raising(case) or (not _meant_to_check(case) and _only_tries(case)):
-        message = say("No check ran. The test fails only if the code that it calls raises.")
+        message = say("The test checks nothing. It fails only if the code that it calls raises.")
         return case.finding(Flaw(RULE, message, fix), level="weak")
-    return case.finding(Flaw(RULE, say("No check ran in this test, so a wrong result would pass."), fix))
+    return case.finding(Flaw(RULE, say("The test checks nothing, so a wrong result would pass."), fix))
 
 
 def _helper_stayed_idle(case: Case) -> bool:

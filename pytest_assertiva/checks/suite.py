@@ -151,6 +151,10 @@ class Suite:
         """Whether a statement ran at any time in the run."""
         return bool(self._reach.get(path, 0) >> line & 1)
 
+    def entered(self, path: str, function: Function) -> bool:
+        """Whether any of its body ran. Its first line cannot tell: a decorator or a `global` leaves no mark."""
+        return any(self.reached(path, line) for line in range(function.body_line, function.end_line + 1))
+
     @cached_property
     def _reach(self) -> dict[str, int]:
         return {path: int(file.reached, 16) for path, file in self.run.files.items()}

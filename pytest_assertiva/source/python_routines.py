@@ -58,10 +58,17 @@ def _routines(node: ast.AST, owner: str) -> Iterator[Routine]:
     for part in _parts(node):
         if isinstance(part, FUNCTIONS):
             body = part.body[1:] if ast.get_docstring(part, clean=False) is not None and part.body[1:] else part.body
+            first = next((statement for statement in body if not _is_declaration(statement)), body[0])
             errors = list(_error_lines(part))
-            yield Routine(owner + part.name, part.lineno, body[0].lineno, part.end_lineno or part.lineno, errors)
+            yield Routine(owner + part.name, part.lineno, first.lineno, part.end_lineno or part.lineno, errors)
         else:
             yield from _routines(part, f"{owner}{part.name}." if isinstance(part, ast.ClassDef) else owner)
+
+
+def _is_declaration(statement: ast.stmt) -> bool:
+    """Its line never runs."""
+    is_annotation = isinstance(statement, ast.AnnAssign) and statement.value is None
+    return is_annotation or isinstance(statement, ast.Global | ast.Nonlocal)
 
 
 def _error_lines(node: ast.AST) -> Iterator[int]:

@@ -17,6 +17,7 @@ FILES = {
                 return 0
 
         def fee(amount):
+            share: int
             return amount // 100
 
         def unused(amount):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import multiprocessing.dummy
+import os
 import threading
 import unittest
 import warnings
@@ -718,3 +719,40 @@ class CheckedAfterwards(unittest.TestCase):
 
     def test_by_a_method(self):
         self.lends_one_copy()
+
+
+async def test_starts_with_a_decorated_function():
+    @contextlib.contextmanager
+    def day():
+        yield 2
+
+    if os.name == "none":
+        assert fine(0) == 0
+    with day() as days:
+        assert fine(days) == 40
+
+
+async def test_starts_with_a_declaration():
+    global SEEN
+    cents: int
+    cents = fine(2)
+    if os.name == "none":
+        assert SEEN == []
+    assert cents == 40
+
+
+def test_starts_with_a_declaration_and_adds_the_fines():  # false-green: no-check
+    global SEEN
+    print(fine(2))
+
+
+def test_the_fines_overlap():
+    assert len({fine(1), fine(2)} & {fine(2), fine(3)}) > 0
+
+
+def test_a_fine_is_missing():
+    assert {fine(1), fine(2)} - {fine(2)}
+
+
+def test_issue188_hang_on_a_long_loan():
+    print(fine(10**9))
