@@ -17,6 +17,7 @@ class Listing:
 
     noun: str
     entries: Sequence[Callable[[bool], list[Line]]]
+    sizes: Sequence[int] = ()  # How many things each entry stands for, if not one.
 
     def lines(self, room: int) -> list[Line]:
         for brief in (False, True):
@@ -25,7 +26,8 @@ class Listing:
                 return [line for block in blocks for line in block]
         while blocks and sum(map(len, blocks)) >= room:
             blocks.pop()
-        return [*(line for block in blocks for line in block), left_out(len(self.entries) - len(blocks), self.noun)]
+        rest = sum(self.sizes[len(blocks) :]) or len(self.entries) - len(blocks)
+        return [*(line for block in blocks for line in block), left_out(rest, self.noun)]
 
 
 def fit(parts: Sequence[Line | Listing], height: int) -> list[Line]:

@@ -1,5 +1,6 @@
 """The summary at the end of a run. It fits one screen; the page has the rest."""
 
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from pytest_assertiva.report.text import clip, counted, printable, wrap
 MOST_GATES = 5
 REFUSAL_LINES = 8
 NARROWEST = 40
+MOST_GAPS_OF_A_RULE = 3
 
 
 def summary_lines(report: Report, directory: Path, width: int, name: str = "audit") -> list[Line]:
@@ -24,10 +26,12 @@ def summary_lines(report: Report, directory: Path, width: int, name: str = "audi
     """
     width = max(width, NARROWEST)
     sections = section_lines(report.sections, width)
+    # An audit's sections are about its surroundings. Those of another command are its answer.
+    sections_lead = bool(report.headline) and name != "audit"
     body: list[Line | Listing] = [
         *_incomplete(report, width),
         *_shown(figures.headline(report), width),
-        *(sections if report.headline else []),
+        *(sections if sections_lead else []),
         *_shown(figures.tests(report), width),
         *_imports(report, width),
         *_findings(report, width),
@@ -35,7 +39,7 @@ def summary_lines(report: Report, directory: Path, width: int, name: str = "audi
         *_shown(figures.requirements(report), width),
         *_mutation(report, width),
         *_proofs(report, width),
-        *([] if report.headline else sections),
+        *([] if sections_lead else sections),
     ]
     closing = [
         *_gates(report, width),
@@ -61,7 +65,9 @@ def _short_name(test_id: str) -> str:
 def _incomplete(report: Report, width: int) -> list[Line]:
     if figures.is_whole(report):
         return []
-    return [("This report is incomplete.", "bad"), *notes(report.incomplete, "bad", width)]
+    step = report.next_step
+    reasons = [reason for reason in report.incomplete if not (step and step.text and reason.endswith(step.text))]
+    return [("This report is incomplete.", "bad"), *notes(reasons, "bad", width)]
 
 
 def _shown(figure: Line | None, width: int) -> list[Line]:
@@ -74,18 +80,41 @@ def _imports(report: Report, width: int) -> list[Line]:
 
 
 def _findings(report: Report, width: int) -> list[Line | Listing]:
-    entries = [partial(_finding, finding, width) for finding in figures.new_findings(report)]
-    return [*_shown(figures.findings(report), width), *([Listing("finding", entries)] if entries else [])]
+    groups = _alike(figures.new_findings(report))
+    listing = Listing("finding", [partial(_finding, group, width) for group in groups], [*map(len, groups)])
+    return [*_shown(figures.findings(report), width), *([listing] if groups else [])]
 
 
-def _finding(finding: Finding, width: int, brief: bool) -> list[Line]:
+def _alike(findings: list[Finding]) -> list[list[Finding]]:
+    """One entry for a line that many tests share, as by inheritance, and one for a gap that many files have."""
+    gaps = Counter(finding.rule for finding in findings if finding.level in ("gap", "note"))
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        is_common = gaps[finding.rule] > MOST_GAPS_OF_A_RULE
+        place = None if is_common else (finding.path, finding.line, finding.message)
+        groups.setdefault((finding.level, finding.rule, place), []).append(finding)
+    return list(groups.values())
+
+
+def _finding(group: list[Finding], width: int, brief: bool) -> list[Line]:
+    finding = group[0]
     label, tone = figures.LEVEL_WORDS[finding.level]
     if finding.provenance != "observed":
         label += f", {finding.provenance}"
+    at, rule = partial(placed, finding.path, finding.line), f"{label} [{finding.rule}]"
+    more = f" and {len(group) - 1:,} more like it" if group[1:] else ""
+    name = more or f" {(finding.test or '').rpartition('::')[2]}".rstrip()
+
+    def fits(text: str) -> bool:
+        return at(text, width).endswith(text)
+
     if brief:
-        return [(placed(finding.path, finding.line, f"{label}: {finding.message}", width), tone)]
-    title = f"{label} [{finding.rule}] {_short_name(finding.test or '')}".rstrip()
-    return [(placed(finding.path, finding.line, title, width), tone), *paragraph(finding.message, "", width, "    ")]
+        whole = f"{label}: {finding.message}"
+        return [(at(whole if fits(whole) and not more else rule + more, width), tone)]
+    message = paragraph(finding.message, "", width, "    ")
+    if fits(rule + more):
+        return [(at(rule + name, width), tone), *message]
+    return [(at("", width).rstrip(), tone), (clip(f"    {rule}{name}", width), tone), *message]
 
 
 def _mutation(report: Report, width: int) -> list[Line | Listing]:

@@ -11,6 +11,7 @@ from pytest_assertiva.report.text import cells, clip, printable
 
 DIFF_TONES = {"+": "good", "-": "bad"}
 NARROWEST_COLUMN = 8
+MOST_CUT_COLUMNS = 6
 
 
 def next_step_lines(report: Report, width: int) -> list[Line]:
@@ -22,7 +23,9 @@ def next_step_lines(report: Report, width: int) -> list[Line]:
 
 def section_lines(sections: list[Section], width: int) -> list[Line | Listing]:
     parts: list[Line | Listing] = []
-    for section in (section for section in sections if not section.page_only):
+    for section in (
+        section for section in sections if not section.page_only and (section.summary or not section.folded)
+    ):
         title = f"{section.title}: {section.summary}" if section.summary else section.title
         parts += paragraph(title, TONES[section.tone] or "heading", width)
         if not section.folded and (lines := [line for block in section.blocks for line in _block(block, width)]):
@@ -63,6 +66,8 @@ def _table(table: Table, width: int) -> list[Line]:
         for row in [list[str | Cell](table.columns), *table.rows]
     ]
     widths = [min(width, max(map(cells, column))) for column in zip_longest(*texts, fillvalue="")]
+    if len(widths) > MOST_CUT_COLUMNS and sum(widths) + 2 * len(widths) > width:
+        return [("  ... a wide table in the report", "dim")]
     while sum(widths) + 2 * len(widths) > width and max(widths) > NARROWEST_COLUMN:
         widths[widths.index(max(widths))] -= 1
     lines = ["".join(f"  {_padded(*pair)}" for pair in zip(row, widths, strict=False)).rstrip() for row in texts]

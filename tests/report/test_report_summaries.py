@@ -20,7 +20,7 @@ from report_samples import (
 )
 
 from pytest_assertiva.evidence.report import Gate
-from pytest_assertiva.evidence.sections import Headline, Paragraph, Section, Table
+from pytest_assertiva.evidence.sections import Headline, NextStep, Paragraph, Section, Table
 from pytest_assertiva.report.markdown import markdown_summary
 from pytest_assertiva.report.terminal import summary_lines
 from pytest_assertiva.report.text import cells, printable
@@ -55,6 +55,37 @@ def test_each_finding_has_its_place_or_is_counted():
     places = [line.split()[0] for line in lines if "false green:" in line]
     assert places == [f"tests/test_cart.py:{line}" for line in range(1, 36)]
     assert "  ... 65 more findings in the report" in lines
+
+
+def test_a_gap_that_many_files_have_takes_one_entry():
+    gaps = [finding(rule="untaken-error-path", level="gap", path=f"shop/{n:02}.py", line=3) for n in range(50)]
+    lines = screen(report(tests=[recorded()], findings=[finding(), *gaps]))
+    assert [line for line in lines if "shop/" in line] == [
+        "  shop/00.py:3  gap [untaken-error-path] and 49 more like it"
+    ]
+
+
+def test_a_line_that_tests_inherit_is_listed_once_and_counted_for_each():
+    found = [finding(line=line, test=f"t.py::{kind}::test") for line in range(1, 101) for kind in "AB"]
+    lines = screen(report(tests=[recorded()], findings=found))
+    assert sum(line.endswith(" and 1 more like it") for line in lines) == 35
+    assert "  ... 130 more findings in the report" in lines
+
+
+@pytest.mark.parametrize(("count", "depth"), [(1, 9), (30, 4)])
+def test_a_long_path_does_not_hide_the_rule(count, depth):
+    found = [finding(path="commerce/" * depth + "CartTest.java", line=line + 1) for line in range(count)]
+    lines = screen(report(tests=[recorded()], findings=found))
+    assert sum(f"false green [{finding().rule}]" in line for line in lines) == count
+
+
+def test_an_audit_leads_with_findings_and_says_nothing_twice():
+    shown = report(tests=[recorded()], findings=[finding()], incomplete=["BLOCKED: jest. Install it."])
+    shown.headline, shown.next_step = Headline(text="BLOCKED", tone="unknown"), NextStep(text="Install it.")
+    shown.sections = [Section(title="CI", summary="None."), Section(title="Only a title", folded=True)]
+    text = "\n".join(screen(shown))
+    assert text.index("Findings") < text.index("CI: None.")
+    assert (text.count("Install it."), text.count("Only a title")) == (1, 0)
 
 
 def test_a_survivor_is_a_small_diff_with_its_tests():
