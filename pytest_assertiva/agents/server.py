@@ -40,7 +40,9 @@ def make_server(root: Path) -> MCPServer:
     async def call(command: str, subject: str | None = None, **options: str | int | None) -> str:
         # `--name=value` and `--` keep a value from being read as an option.
         words = [
-            f"--{k}" if v is True else f"--{k}={v}" for k, v in options.items() if v is not None and v is not False
+            f"--{k.replace('_', '-')}" + ("" if v is True else f"={v}")
+            for k, v in options.items()
+            if v is not None and v is not False
         ]
         words += [] if subject is None else ["--", subject]
         if any("\0" in word for word in words):
@@ -54,9 +56,9 @@ def make_server(root: Path) -> MCPServer:
         )
 
     @reads
-    async def context(target: str, blind: bool = False, spec: str | None = None, budget: int | None = None) -> str:
+    async def context(target: str, blind: bool = False, spec: str | None = None, max_chars: int | None = None) -> str:
         """What to know before testing path::function, as JSON. Start with blind=true, which withholds the body."""
-        return await call("context", target, blind=blind, spec=spec and inside(spec), budget=budget, json=True)
+        return await call("context", target, blind=blind, spec=spec and inside(spec), max_chars=max_chars, json=True)
 
     @reads
     async def impact(target: str) -> str:

@@ -15,6 +15,7 @@ from pytest_assertiva.audit.state import Audit
 from pytest_assertiva.evidence.report import ComponentResult, Status
 from pytest_assertiva.evidence.run import RED, Run
 from pytest_assertiva.evidence.sections import Cell, Code, Headline, NextStep, Paragraph, Section, Table, Tone
+from pytest_assertiva.extras import install_command
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.components import Component
 from pytest_assertiva.workspace.lab import Part
@@ -191,7 +192,10 @@ def _conclude_reading(audit: Audit) -> None:
     else:
         text = say("UNKNOWN: no tests that can be read were found")
     report.headline = Headline(text=text, tone="unknown")
-    if audit.components:
+    parser = install_command("languages")
+    if any(reason.endswith(parser) for reason in audit.survey.unread.values()):
+        report.next_step = NextStep(text=say("Install the parsers that these tests need."), command=parser)
+    elif audit.components:
         step = say("Run the tests in a disposable copy. This runs the project's code.")
         report.next_step = NextStep(text=step, command=f"{report.again} --execute")
     else:

@@ -1,9 +1,12 @@
 """The `assertiva` command. Each subcommand is a module here, with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import contextlib
 import importlib
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
 
 from pytest_assertiva import __version__
 from pytest_assertiva.errors import ExitStatus, Refusal
@@ -22,6 +25,15 @@ _COMMANDS = {
     "mcp": "serve these commands to a coding agent over MCP",
     "merge": "one report from shards and from bridges",
 }
+# These talk with another program, or with the user, while they run.
+_WITHOUT_PROGRESS = ("init", "hook", "mcp")
+_EXAMPLES = """examples:
+  assertiva audit                          read this project's tests and CI, and run nothing
+  assertiva audit --execute                run the tests in a copy: which of them cannot fail?
+  assertiva audit --mutate shop/cart.py    which bugs in that file would they miss?
+  assertiva verify                         are the tests of this change evidence for it?
+
+`assertiva COMMAND --help` has each command's options and examples."""
 _EXIT_STATUSES = """exit status:
   0  done, and no gate failed
   1  a gate failed
@@ -32,9 +44,23 @@ _EXIT_STATUSES = """exit status:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    arguments = _parser(chosen=words[0] if words else None).parse_args(words)
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    parser = _parser(chosen=words[0] if words else None)
+    if not words:
+        parser.print_help(sys.stderr)
+        return ExitStatus.REFUSED
+    if not words[0].startswith("-") and words[0] not in _COMMANDS:
+        hint = (
+            f"Did you mean `assertiva audit {words[0]}`?" if os.path.isdir(words[0]) else _nearest(words[0], _COMMANDS)
+        )
+        parser.error(f"there is no command {words[0]!r}. {hint}")
+    arguments = parser.parse_args(words)
+    from pytest_assertiva.progress import watching
+
     try:
-        return int(arguments.run(arguments))
+        with contextlib.nullcontext() if words[0] in _WITHOUT_PROGRESS else watching(f"assertiva {words[0]}"):
+            return int(arguments.run(arguments))
     except Refusal as refusal:
         print(f"assertiva: {refusal}", file=sys.stderr)
         return refusal.status
@@ -51,13 +77,35 @@ def main(argv: Sequence[str] | None = None) -> int:
         return ExitStatus.UNANSWERED
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Without the usage, which would push the cause out of sight."""
+        self.exit(ExitStatus.REFUSED, f"assertiva: {message.strip()}\nSee `{self.prog} --help`.\n")
+
+    def parse_known_args(self, *given: Any, **named: Any) -> Any:
+        """Each command refuses what it does not know, since it alone can name the nearest option."""
+        arguments, unknown = super().parse_known_args(*given, **named)
+        if unknown and unknown[0].startswith("-"):
+            option = unknown[0].partition("=")[0]
+            self.error(f"there is no option {option}. {_nearest(option, self._option_string_actions)}")
+        if unknown:
+            self.error(f"unexpected argument {unknown[0]!r}.")
+        return arguments, unknown
+
+
+def _nearest(word: str, known: Iterable[str]) -> str:
+    import difflib
+
+    return "".join(f"Did you mean {match}?" for match in difflib.get_close_matches(word, list(known), n=1, cutoff=0.7))
+
+
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     """Only the chosen command is imported, which keeps the start quick."""
     as_written = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="assertiva",
         description="Finds out, by running things, what a green test suite really proves.",
-        epilog=f"`assertiva COMMAND --help` has each command's options and examples.\n\n{_EXIT_STATUSES}",
+        epilog=f"{_EXAMPLES}\n\n{_EXIT_STATUSES}",
         formatter_class=as_written,
     )
     parser.add_argument("--version", action="version", version=f"assertiva {__version__}")
@@ -67,6 +115,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         if name == chosen:
             module = importlib.import_module(f"{__name__}.{name}")
             command.description, _, command.epilog = (module.__doc__ or "").partition("\n\n")
+            command.epilog += "" if "exit status" in command.epilog else f"\n{_EXIT_STATUSES}"
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from pytest_assertiva.cli.imports import add_import_options
 from pytest_assertiva.cli.output import add_output_options, deliver, report_folder
-from pytest_assertiva.cli.running import add_running_options, seconds, setup_of
+from pytest_assertiva.cli.running import add_mutation_limits, add_running_options, settings_of, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_home
 from pytest_assertiva.progress import tell
@@ -61,11 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--run-check", action="append", metavar="ID", help="replay a CI step, by its id in the report; repeatable"
     )
     depth.add_argument("--assessment", type=Path, metavar="FILE", help="attach a reviewer's word to the last audit")
-    mutants = parser.add_argument_group("with --mutate")
-    mutants.add_argument("--workers", type=int, metavar="N", help="mutants to run at once (default: one for each core)")
-    mutants.add_argument(
-        "--budget", type=seconds, metavar="SECONDS", help="stop after this long, with a partial result"
-    )
+    mutants = add_mutation_limits(parser)
     mutants.add_argument("--shard", metavar="K/N", help="run the Kth of N shares of the mutants")
     mutants.add_argument("--replay", metavar="ID", help="run one mutant and show the runner's own output for it")
     mutants.add_argument("--no-cache", action="store_true", help="run every mutant again")
@@ -109,15 +105,11 @@ def _root(arguments: argparse.Namespace) -> Path:
 def _report(root: Path, arguments: argparse.Namespace) -> Report:
     from pytest_assertiva.audit.gates import gates
     from pytest_assertiva.audit.pipeline import audit_project
-    from pytest_assertiva.settings import load_settings
 
-    settings = load_settings(root)
+    settings = settings_of(arguments, root)
     # The audited project does not decide how this command exits.
     words = [word.lower() for written in arguments.fail_on or () for word in written.replace(",", " ").split()]
     settings.update("fail-on", [word for word in words if word != "failures"], "--fail-on")
-    for name in ("workers", "budget"):
-        if (value := getattr(arguments, name)) is not None:
-            settings.update(name, value, f"--{name}")
     if arguments.assessment:
         from pytest_assertiva.audit.assessment import assessed_report
 

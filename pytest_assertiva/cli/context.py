@@ -15,7 +15,7 @@ from pytest_assertiva.errors import Refusal
 from pytest_assertiva.home import project_around
 from pytest_assertiva.probe.bulk import rare_collections
 
-_LEAST_BUDGET = 1000
+_FEWEST_CHARS = 1000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("target", metavar="TARGET", help="path, path::function, path:LINE, or the name of a function or class")
     add("--blind", action="store_true", help="leave out the body, and all that is read from it")
     add("--spec", type=Path, action="append", default=[], metavar="FILE", help="a specification; repeatable")
-    add("--budget", type=int, default=12_000, metavar="N", help="the most characters to print (default: 12000)")
+    add("--max-chars", type=int, default=12_000, metavar="N", help="the most characters to print (default: 12000)")
     add_printing_options(parser)
 
 
@@ -32,10 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.context.index.store import load_index
     from pytest_assertiva.context.telling import context_lines, fit
 
-    if arguments.budget < _LEAST_BUDGET:
-        raise Refusal(f"--budget counts characters, and must be at least {_LEAST_BUDGET}.")
+    if arguments.max_chars < _FEWEST_CHARS:
+        raise Refusal(f"--max-chars must be at least {_FEWEST_CHARS}.")
     root = project_around(Path.cwd().resolve())
     with rare_collections():
         data = brief(load_index(root), arguments.target, arguments.blind, arguments.spec)
-        fit(data, arguments.budget)
+        fit(data, arguments.max_chars)
         return answer(arguments, root, "context", data, context_lines(data))

@@ -3,7 +3,7 @@
 examples:
   assertiva diagnose                                  every failure of the suite
   assertiva diagnose tests/test_cart.py::test_total   one test: alone, flaky, or dependent on order?
-  assertiva diagnose --since main --full              suspect what changed on this branch, and print whole traces
+  assertiva diagnose --changed-since main --full      suspect what changed on this branch, and print whole traces
 """
 
 import argparse
@@ -13,11 +13,9 @@ import sys
 from pathlib import Path
 
 from pytest_assertiva.cli.output import add_output_options, deliver, print_lines
-from pytest_assertiva.cli.running import add_running_options, setup_of
+from pytest_assertiva.cli.running import add_running_options, count, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_around
-
-_LARGEST = 2**31
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "test", nargs="?", metavar="TEST", help="a test's id or name, a file or a folder (default: all)"
     )
     parser.add_argument(
-        "--since", metavar="REF", help="suspect what changed since then (default: the last pass, or HEAD)"
+        "--changed-since",
+        dest="since",
+        metavar="REF",
+        help="suspect what changed since then (default: the last pass, or HEAD)",
     )
     parser.add_argument(
         "--repeat", type=count, default=16, metavar="N", help="runs that measure a flaky test (default: 16)"
@@ -35,12 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--full", action="store_true", help="print each cause's whole trace, and all its tests")
     add_running_options(parser)
     add_output_options(parser)
-
-
-def count(text: str) -> int:
-    if not 0 <= (value := int(text)) < _LARGEST:
-        raise ValueError(text)
-    return value
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,5 +1,8 @@
 """The check at the end of a coding agent's turn. It reads a Stop event as JSON, and `assertiva init` sets it up.
 
+examples:
+  assertiva hook < /dev/null    see what an agent would be told now
+
 exit status, as agents read it:
   0  the agent may stop, and the user is told the verdict
   1  the check could not start

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_assertiva.cli.output import add_output_options, deliver, print_lines, report_folder
-from pytest_assertiva.cli.running import add_running_options, seconds, setup_of
+from pytest_assertiva.cli.running import add_mutation_limits, add_running_options, settings_of, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_home
 from pytest_assertiva.probe.bulk import rare_collections
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         what.add_argument(
             f"--{kind}-report", action="append", default=[], metavar="STATE=FILE", help="for baseline or candidate"
         )
-    parser.add_argument("--budget", type=seconds, metavar="SECONDS", help="for the mutants of each state")
+    add_mutation_limits(parser)
     add_running_options(parser)
     add_output_options(parser)
 
@@ -68,7 +68,6 @@ def run(arguments: argparse.Namespace) -> int:
 def _improve(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.improve.flow import Flow
     from pytest_assertiva.improve.workspace import Workspace, project_of
-    from pytest_assertiva.settings import load_settings
 
     root = project_of(arguments.path.expanduser().resolve())
     if not root.is_dir():
@@ -79,9 +78,7 @@ def _improve(arguments: argparse.Namespace) -> int:
     workspace = Workspace(
         root, [path.resolve() for path in outputs if path and not root.is_relative_to(path.resolve())]
     )
-    settings = load_settings(root)
-    if arguments.budget:
-        settings.update("budget", arguments.budget, "--budget")
+    settings = settings_of(arguments, root)
     flow = Flow(workspace, settings, shlex.join(["assertiva", "improve", *([str(root)] if root != Path.cwd() else [])]))
     with workspace.lock():
         if arguments.discard:

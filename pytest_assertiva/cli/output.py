@@ -49,9 +49,8 @@ def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str
         _write(report, arguments, folder, name)
     except OSError as error:
         raise Refusal(f"Cannot write the report: {error}. Name another folder with --report-dir.") from None
-    progress.finish()
     if arguments.json:
-        sys.stdout.buffer.write((folder / f"{name}.json").read_bytes() + b"\n")
+        _print((folder / f"{name}.json").read_bytes() + b"\n")
     elif arguments.one_line:
         print_lines([(one_line(report), "")])
     else:
@@ -78,12 +77,19 @@ def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: st
 
 
 def print_lines(lines: list[tuple[str, str]]) -> None:
+    colours = _COLOURS if _is_coloured() else {}
+    shown = (f"\x1b[{colours[tone]}m{text}\x1b[0m\n" if tone in colours else f"{text}\n" for text, tone in lines)
+    _print("".join(shown).encode(sys.stdout.encoding, "replace"))
+
+
+def _print(data: bytes) -> None:
     progress.finish()
-    is_coloured = _is_coloured()
-    for text, tone in lines:
-        line = f"\x1b[{_COLOURS[tone]}m{text}\x1b[0m" if is_coloured and tone in _COLOURS else text
-        sys.stdout.buffer.write(f"{line}\n".encode(sys.stdout.encoding, "replace"))
-    sys.stdout.flush()
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # A reader such as `head` has seen enough. That changes no verdict, and Python's flush at exit must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _is_coloured() -> bool:

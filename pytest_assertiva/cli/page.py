@@ -11,6 +11,7 @@ import shlex
 from pathlib import Path
 
 from pytest_assertiva.cli.output import add_output_options, deliver
+from pytest_assertiva.cli.running import count, seconds
 from pytest_assertiva.errors import ExitStatus
 from pytest_assertiva.home import write_atomically
 
@@ -29,8 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--allow-writes", action="store_true", help="send requests that change a running app's data")
     for flag, (name, text) in _REPEATABLE.items():
         add(flag, action="append", default=[], metavar=name, help=f"{text}; repeatable")
-    add("--steps", type=int, default=600, metavar="N", help="the most actions to explore with (default: 600)")
-    add("--budget", type=float, default=300, metavar="SECONDS", help="cut the check off after this long (default: 300)")
+    add("--steps", type=count, default=600, metavar="N", help="the most actions to explore with (default: 600)")
+    add(
+        "--budget",
+        type=seconds,
+        default=300,
+        metavar="SECONDS",
+        help="cut the check off after this long (default: 300)",
+    )
     add("--browser", metavar="PATH", help="the Chromium to use (default: Playwright's, or one on PATH)")
     add("--export-tests", type=Path, metavar="DIR", help="write each finding there as a Playwright test")
     add_output_options(parser)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pytest_assertiva.settings import Settings
     from pytest_assertiva.workspace.lab import Setup
 
 
@@ -35,9 +38,34 @@ def add_running_options(parser: argparse.ArgumentParser) -> None:
 
 
 def seconds(text: str) -> float:
-    if not 0 < (value := float(text)) < 1e7:
-        raise ValueError(text)
-    return value
+    with contextlib.suppress(ValueError):
+        if 0 < (value := float(text)) < 1e7:
+            return value
+    raise argparse.ArgumentTypeError(f"give a number of seconds that is more than 0, such as 90, and not {text!r}.")
+
+
+def count(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**31):
+        raise argparse.ArgumentTypeError(f"give a whole number that is 0 or more, and not {text!r}.")
+    return int(text)
+
+
+def add_mutation_limits(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("mutation testing")
+    group.add_argument("--workers", type=count, metavar="N", help="mutants to run at once (default: one for each core)")
+    group.add_argument("--budget", type=seconds, metavar="SECONDS", help="stop after this long, with a partial result")
+    return group
+
+
+def settings_of(arguments: argparse.Namespace, root: Path) -> Settings:
+    """The project's, with the limits that the command line gives."""
+    from pytest_assertiva.settings import load_settings
+
+    settings = load_settings(root)
+    for name in ("workers", "budget"):
+        if (value := getattr(arguments, name)) is not None:
+            settings.update(name, value, f"--{name}")
+    return settings
 
 
 def setup_of(arguments: argparse.Namespace) -> Setup:

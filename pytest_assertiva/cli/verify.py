@@ -49,7 +49,9 @@ def _verify(arguments: argparse.Namespace) -> int:
     outputs = (report_folder(arguments, root), arguments.markdown, arguments.sarif, arguments.ctrf)
     own_files = [path.resolve() for path in outputs if path and not root.is_relative_to(path.resolve())]
     change = read_change(root, arguments.base, arguments.staged, own_files)
-    report = verify(change, settings_of(arguments, root), setup_of(arguments), Demands(arguments.strict, arguments.mutate))
+    report = verify(
+        change, settings_of(arguments, root), setup_of(arguments), Demands(arguments.strict, arguments.mutate)
+    )
     status = deliver(report, arguments, root, "verify")
     if arguments.github:
         print_lines([(line, "") for line in github.annotations(report, root)])

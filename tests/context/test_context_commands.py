@@ -62,7 +62,7 @@ def test_a_missing_guard_and_risks_are_named(shop):
         (["context", "shop/cart.py:1"], "No function holds line 1"),
         (["context", " "], "empty"),
         (["context", "total", "--spec", "nowhere.md"], "nowhere.md"),
-        (["context", "total", "--budget", "5"], "at least 1000"),
+        (["context", "total", "--max-chars", "5"], "at least 1000"),
         (["context", "total", "--spec", "shop/__init__.py"], "is empty"),
         (["impact", "docs/prices.md"], "no function"),
         (["lessons", "pin", "abc"], "no lesson"),
@@ -84,7 +84,7 @@ def test_an_ambiguous_name_lists_its_functions(project):
 @pytest.mark.parametrize("target", ["long.py", "long.py::f0"])
 def test_the_budget_holds_and_says_what_it_left_out(project, form, target):
     project.write({"long.py": "".join(f"def f{n}(x):\n" + "    x += 1\n" * 400 for n in range(3))})
-    output = project.assertiva("context", target, "--budget", 1500, *form).stdout
+    output = project.assertiva("context", target, "--max-chars", 1500, *form).stdout
     assert 750 < len(output) <= 1500
     assert "def f0(x)" in output
     assert json.loads(output)["left_out"]["body"] > 200 if form else "Left out for size" in output

@@ -10,8 +10,8 @@ import pytest
 EXAMPLE = Path(__file__).parents[2] / "examples" / "wheel-without-data"
 
 
-def audited(project):
-    done = project.assertiva("audit", "--execute", "--json", "--python", sys.executable)
+def audited(project, *more):
+    done = project.assertiva("audit", "--execute", "--json", "--python", sys.executable, *more)
     report = json.loads(done.stdout)
     [section] = [one for one in report["sections"] if one["title"].startswith(("Wheel", "npm package", "Built"))]
     return section, {one["rule"]: one["message"] for one in report["findings"] if one["rule"].startswith("artifact")}
@@ -48,6 +48,12 @@ def test_a_whole_wheel_passes(example):
 def test_an_undeclared_dependency_is_caught_although_pytest_brings_it(example):
     edit(example, "src/postage/__init__.py", "import json", "import json, packaging")
     assert "`packaging`, which it does not declare" in audited(example)[1]["artifact-lacks-dependency"]
+
+
+def test_what_only_the_runner_needs_is_not_the_wheels_dependency(example):
+    edit(example, "pyproject.toml", "# [tool.setuptools.package-data]\n# ", "[tool.setuptools.package-data]\n")
+    section, findings = audited(example, "--runner-args=-p yaml")
+    assert (section["tone"], findings) == ("good", {})
 
 
 def test_a_build_that_fails_or_is_skipped_is_no_pass(example):

@@ -1,6 +1,7 @@
 """A JavaScript project's packages, as its lock file has them."""
 
 import os
+import re
 from pathlib import Path
 
 from pytest_assertiva.workspace import janitor
@@ -34,6 +35,13 @@ def provide_node(yard: Yard, component: Component) -> None:
         if "node_modules" in inner:
             inner.remove("node_modules")
             janitor.remove(os.path.join(parent, "node_modules"))
-    start = [found] if (found := yard.which(tool)) else [yard.which("npx") or "npx", "--yes", tool]
+    start = [found] if (found := yard.which(tool)) else [yard.which("npx") or "npx", "--yes", _pinned(tool, home)]
     yard.run([*start, *arguments], home, {"NODE_ENV": "development"})
     yard.done.add(home)
+
+
+def _pinned(tool: str, folder: Path) -> str:
+    """The version that `packageManager` names. The registry has no `yarn` after version 1."""
+    manifest = (folder / "package.json").read_text(encoding="utf-8", errors="replace")
+    found = re.search(r'"packageManager"\s*:\s*"(pnpm@[\d.]+|yarn@1\.[\d.]+)["+]', manifest)
+    return found[1] if found and found[1].startswith(tool) else tool
