@@ -3,9 +3,9 @@
     python benchmarks/selection.py WORK_FOLDER [--edits N] [--seed N] [--only NAME ...] [--no-timing] [--large]
 
 Both tools record the unchanged project once, and start each edit from that recording. An edit is missed if any test
-that fails in the full suite is not run. An edit on which the full suite hangs is replaced by the next.
-`--no-timing` only collects, and reuses the full suite's verdicts from an earlier call.
-`--large` times the choice among 10,000 generated tests.
+that fails in the full suite is not run. An edit on which the full suite hangs is replaced by the next. The full suite's
+verdicts depend on neither tool, so the work folder keeps them. Its time is that of the unchanged project.
+`--no-timing` only collects. `--large` times the choice among 10,000 generated tests.
 """
 
 import json
@@ -60,13 +60,15 @@ class Trial:
         self.project = project
         self.is_timed = is_timed
         self.tally: Counter[tuple[str, str]] = Counter()
-        project.install("pytest-testmon")
+        if not any(project.folder.glob("environment/lib/*/site-packages/testmon")):
+            project.install("pytest-testmon")
         commit(project.root)
         for file in self._stores():
             file.unlink()
         self.tests = set(witnessed(project, "--assertiva", "-p", "no:pytest-testmon")[0]["chosen"])
         recorded = with_peer and witnessed(project, *_TOOLS["testmon"])[0]
         self.tools = ["assertiva", "testmon"] if recorded and recorded["status"] == 0 else ["assertiva"]
+        self.full_seconds = witnessed(project, *_TOOLS["full suite"])[1].wall if is_timed else 0
         self._recordings = {file: file.read_bytes() for file in self._stores()}
         self._verdicts_file = project.folder / "verdicts.json"
         self._verdicts = json.loads(self._verdicts_file.read_text()) if self._verdicts_file.exists() else {}
@@ -76,11 +78,10 @@ class Trial:
 
     def judge(self, edit: Edit) -> None:
         with applied(self.project, edit):
-            if self.is_timed or str(edit) not in self._verdicts:
-                full, run = witnessed(self.project, *_TOOLS["full suite"])
+            if str(edit) not in self._verdicts:
+                full, _ = witnessed(self.project, *_TOOLS["full suite"])
                 self._verdicts[str(edit)] = full and full["failed"]
                 self._verdicts_file.write_text(json.dumps(self._verdicts))
-                self.tally["full suite", "seconds"] += run.wall if full else 0
             if (failed := self._verdicts[str(edit)]) is None:
                 return
             self.tally.update({("all", "edits"): 1, ("all", "red"): bool(failed)})
@@ -110,10 +111,8 @@ class Trial:
         for tool in ("assertiva", "testmon"):
             figures = [str(tally[tool, "missed"]), f"{tally[tool, 'share'] / edits:.0%}"]
             cells += figures if tool in self.tools else ["no recording", ""]
-        return cells + [
-            f"{tally[tool, 'seconds'] / edits:.2f}" if self.is_timed and tally[tool, "seconds"] else ""
-            for tool in _TOOLS
-        ]
+        seconds = [self.full_seconds, *(tally[tool, "seconds"] / edits for tool in ("assertiva", "testmon"))]
+        return cells + [f"{value:.2f}" if self.is_timed and value else "" for value in seconds]
 
 
 def time_a_large_suite(project: Project) -> None:

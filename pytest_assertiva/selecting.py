@@ -2,7 +2,8 @@
 
 import pickle
 import time
-from collections.abc import Generator
+import unittest
+from collections.abc import Generator, Sized
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,22 @@ from pytest_assertiva.settings import Settings
 
 _FLAG = "--assertiva-changed-since"
 _ORDER_OPTIONS = ("failedfirst", "newfirst", "stepwise", "random_order_enabled", "reverse")
+_FILTERS = ("keyword", "markexpr", "deselect", "lf", "stepwise", "keepduplicates")
+_COLLECTION_HOOKS = ("generate_tests", "pycollect_makeitem", "collection_modifyitems", "itemcollected")
+# These treat each test for itself. Another plugin may add cases by an option, or share out the list of all tests.
+_KNOWN_PLUGINS = (
+    *("_pytest", "pytest_assertiva", "xdist", "pytest_django"),
+    *("_hypothesis_pytestplugin", "pytest_asyncio", "anyio"),
+)
+
+
+def _runs_code_when_made(collector: pytest.Collector, test: object) -> bool:
+    """As parameters do that come from a generator, or get their ids from a function."""
+    if isinstance(test, type):
+        return not issubclass(test, unittest.TestCase)  # pytest then asks about each method.
+    marks = (*collector.iter_markers(), *getattr(test, "pytestmark", ()))
+    given = (value for mark in marks if mark.name == "parametrize" for value in (*mark.args, *mark.kwargs.values()))
+    return not all(isinstance(value, Sized | bool | None) for value in given)
 
 
 class Selecting:
@@ -28,6 +45,7 @@ class Selecting:
         self._config = config
         self._recorder = recorder
         self._choices: list[tuple[str, bool, str]] = []
+        self._unneeded: dict[str, list[str]] = {}
         self._reordered = False
         self._breaks_code = bool(config.option.assertiva_mutate or config.option.assertiva_prove)
         root, reference = recorder.project.root, config.option.assertiva_changed_since
@@ -56,6 +74,31 @@ class Selecting:
         if told := getattr(node, "workeroutput", {}).get("assertiva_selection"):
             self._choices, self._reordered = told
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        config, started = self._config, time.perf_counter()
+        hooks = (hook for name in _COLLECTION_HOOKS for hook in getattr(config.hook, f"pytest_{name}").get_hookimpls())
+        packages = {hook.function.__module__.partition(".")[0] for hook in hooks} - {"__channelexec__"}
+        is_narrowed = any(config.getoption(name, None) for name in _FILTERS) or "::" in " ".join(config.args)
+        if packages.issubset(_KNOWN_PLUGINS) and not is_narrowed and not self._breaks_code:
+            with self._recorder.effects.paused():
+                self._unneeded = self._selection.unneeded()
+        self._seconds += time.perf_counter() - started
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str, obj: object) -> list[Any] | None:
+        """Making tests costs far more than importing their file."""
+        if not self._unneeded:
+            return None
+        own = self._known_as(collector)
+        tests = self._unneeded.get(f"{own}::{name}")
+        if not tests or _runs_code_when_made(collector, obj):
+            return None
+        for test in tests:
+            self._choices.append((collector.nodeid + test[len(own) :], False, self._selection.verdict(test).reason))
+            self._recorder.unmade.append(self._choices[-1][0])
+        return []
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         """After `-k`, `-m` and every other plugin."""
@@ -65,7 +108,7 @@ class Selecting:
         with self._recorder.effects.paused():
             facts = list(map(self._facts_of, items))
             verdicts = dict(zip(items, self._selection.judge(facts), strict=True))
-        self._choices = [(item.nodeid, verdict.chosen, verdict.reason) for item, verdict in verdicts.items()]
+        self._choices[:0] = [(item.nodeid, verdict.chosen, verdict.reason) for item, verdict in verdicts.items()]
         if spared := [item for item in items if not verdicts[item].chosen]:
             self._config.hook.pytest_deselected(items=spared)
         chosen = [item for item in items if verdicts[item].chosen]
@@ -80,10 +123,10 @@ class Selecting:
         markers = list(item.iter_markers())
         return self._known_as(item), [marker.name for marker in markers], depends_of(markers)
 
-    def _known_as(self, item: pytest.Item) -> str:
+    def _known_as(self, node: pytest.Item | pytest.Collector) -> str:
         """An id starts at pytest's rootdir, which need not be the project's folder."""
-        path = self._recorder.project.path_of(str(item.path))
-        return f"{path}::{item.nodeid.partition('::')[2]}" if path else item.nodeid
+        path = self._recorder.project.path_of(str(node.path))
+        return "".join((path, *node.nodeid.partition("::")[1:])) if path else node.nodeid
 
     def _arranged(self, items: list[pytest.Item], verdicts: dict[pytest.Item, Verdict]) -> list[pytest.Item]:
         recorded = self._selection.recorded

@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -45,6 +45,8 @@ class Recording:
     whole_files: list[str]
     left_out: list[str]
     """The files of which some test was deselected or did not run."""
+    unwatched: list[str] = field(default_factory=list)
+    """The files of which some test has no record, for whatever reason."""
 
     @classmethod
     def of(cls, run: Run, root: Path) -> tuple[Self, dict[str, bytes]]:
@@ -65,7 +67,9 @@ class Recording:
         found = run.collection
         absent = [*found.deselected, *(test.id for test in run.tests if test.outcome == "not-run")]
         left_out = sorted({run.id_prefix + test.partition("::")[0] for test in absent})
-        setting = (run.environment, run.packages, found.whole_files, left_out)
+        lost = (name for test in run.tests if (name := run.id_prefix + test.id) not in tests)
+        unwatched = sorted({name.partition("::")[0] for name in lost})
+        setting = (run.environment, run.packages, found.whole_files, left_out, unwatched)
         return cls(tests, digests, outside, unmeasured, run.shared_reach, run.uses, *setting), texts
 
     def encode(self) -> bytes:

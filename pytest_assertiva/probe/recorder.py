@@ -27,6 +27,8 @@ class Recorder:
         self.tally = Tally(self.project)
         self.effects = Effects(self.project)
         self.tests: list[Event] = []
+        self.unmade: list[str] = []
+        """Tests that selection left out before pytest made them."""
         self._config = config
         self._faults: list[str] = []
         self._loader = Loader(self.project, self.tally, config, self.note_fault)
@@ -70,6 +72,7 @@ class Recorder:
         try:
             self.tests = [describe_test(item, self.project) for item in session.items]
             self._collection = describe_collection(session, self._collected_files, self._all_items, self.project)
+            self._collection["deselected"] += self.unmade
         except Exception:
             self.note_fault()
 

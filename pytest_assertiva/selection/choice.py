@@ -18,6 +18,7 @@ from pytest_assertiva.selection.changes import Changes
 from pytest_assertiva.selection.codebase import Library
 from pytest_assertiva.selection.order import ORDER_MARKERS, Ties, file_of, find_ties, with_needs
 from pytest_assertiva.selection.static import Static
+from pytest_assertiva.selection.unmade import settled_tests, unneeded
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import git
@@ -53,6 +54,8 @@ class Recorded:
     """For every recorded test, the skipped ones too."""
     whole_files: set[str] = field(default_factory=set)
     """The files of which every test was recorded."""
+    settled: dict[str, list[str]] = field(default_factory=dict)
+    """Those of them that must give the same tests today, each with its tests."""
     everything: str | None = None
     notes: list[str] = field(default_factory=list)
     ties: Ties = field(default_factory=Ties)
@@ -95,6 +98,14 @@ class Selection:
     @property
     def spared(self) -> set[str]:
         return {test for test in self.recorded.verdicts if not self.verdict(test).chosen}
+
+    def unneeded(self) -> dict[str, list[str]]:
+        """The classes and functions of which no test can come to be chosen, each with its tests."""
+        recorded = self.recorded
+        settled = [test for tests in recorded.settled.values() for test in tests]
+        known = {*recorded.durations, *recorded.verdicts} if settled else ()
+        needed = [test for test in known if "::" in test and self.verdict(test).chosen]
+        return unneeded(settled, [*needed, *(test for tests in recorded.ties.needs.values() for test in tests)])
 
     def verdict(self, test: str) -> Verdict:
         """`test` is a pytest id, or the path of a test file."""
@@ -213,6 +224,7 @@ class _Consultation:
     def _consult(self, recording: Recording, live: Collection[str]) -> None:
         result, affected = self._result, Affected(self._library, recording, self._selection.project)
         is_latest = not result.durations
+        newer_files = set(result.whole_files)
         result.whole_files |= {file_of(test) for test in live} - set(recording.left_out) & set(recording.whole_files)
         result.durations |= {test: recording.tests[test].duration for test in live}
         if self._static.everything:
@@ -220,6 +232,9 @@ class _Consultation:
             return
         self._add_changes(affected)
         affected.conclude()
+        appeared = [path for path in self._changes.paths if self._changes.came_or_went(path)]
+        settled = settled_tests(affected, [path for path in appeared if not kinds.is_prose(path)])
+        result.settled |= {file: settled[file] for file in settled.keys() & (result.whole_files - newer_files)}
         hidden = self._static.importers({path: why.change for path, why in affected.spread.hidden.items()})
         spared = Verdict(False, say("Nothing that it was recorded using has changed."))
         for name, test in recording.tests.items():

@@ -56,6 +56,8 @@ class Spread:
         self.names: dict[str, Why] = {}
         self.hidden: dict[str, Why] = {}
         """Files whose lines were not recorded."""
+        self.reloaded: set[str] = set()
+        """Files of which something that runs at import or collection may give another result."""
         self.outside = {path: int(mask, 16) for path, mask in recording.outside_tests.items()}
         self.work: deque[Callable[[], None]] = deque()
         self._done: set[tuple[object, ...]] = set()
@@ -96,6 +98,7 @@ class Spread:
             self.hidden.setdefault(outline.path, why)
         # A body on the line of its `def` seems to run at import, whether it did or not.
         if at_import and self.outside.get(outline.path, 0) >> statement.line & 1:
+            self.reloaded.add(outline.path)
             self._at_import.setdefault(Why(why.change), []).append(function)
 
     def mark_lines(self, path: str, mask: int, why: Why) -> None:
@@ -141,6 +144,7 @@ class Spread:
         if statement.dormant:
             self.mark_lines(outline.path, is_recorded << statement.line, why)
             return
+        self.reloaded.add(outline.path)
         if statement.kind in ("def", "class"):
             self.definitions.setdefault((outline.path, statement.name), why)
             self._redefine_fixture(outline, statement, why)

@@ -182,7 +182,8 @@ def test_a_sibling_package_is_followed(project):
         }
     ).commit().run("--assertiva", cwd="app")
     project.write({"core/rates.py": "RATE = 22\n", "other/unused.py": "A = 22\n", "other/pyproject.toml": "a = 1"})
-    assert "1 failed, 1 deselected" in project.run(SINCE, cwd="app").output
+    assert "1 of 2 tests were chosen" in (output := project.run(SINCE, cwd="app").output)
+    assert "1 failed in" in output
 
 
 def test_audit_runs_the_same_subset(shop):
