@@ -9,7 +9,7 @@ from pytest_assertiva.evidence.lines import lines_of, mask_of, union_of
 from pytest_assertiva.evidence.report import Coverage, FileCoverage, Finding
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.home import digest
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 
 _END_TO_END = re.compile(r"(?<![a-z])(?:e2e|end[-_]?to[-_]?end)(?![a-z])", re.IGNORECASE)
 _END_TO_END_KINDS = frozenset({"acceptance", "system", "browser", "selenium", "playwright"})
@@ -69,10 +69,6 @@ def _gap(rule: str, path: str, line: int, message: str, fix: str) -> Finding:
     )
 
 
-def _listed(items: Sequence[object]) -> str:
-    return ", ".join(map(str, items[:_MOST_LISTED])) + (", …" if items[_MOST_LISTED:] else "")
-
-
 def _untaken_errors(suite: Suite, file: FileCoverage) -> Iterator[Finding]:
     missing = set(file.missing)
     tested = (one for one in suite.routines.of(file.path) if one.body_line in file.tests_by_line) if missing else ()
@@ -80,7 +76,7 @@ def _untaken_errors(suite: Suite, file: FileCoverage) -> Iterator[Finding]:
         message = say(
             "Error paths that no test takes, in functions that tests run: {count} (at {lines}).",
             count=len(lines),
-            lines=_listed(lines),
+            lines=some(lines, _MOST_LISTED, "{}"),
         )
         fix = say("Add a test that provokes each error and checks what happens.")
         yield _gap("untaken-error-path", file.path, lines[0], message, fix)
@@ -88,7 +84,7 @@ def _untaken_errors(suite: Suite, file: FileCoverage) -> Iterator[Finding]:
 
 def _end_to_end(suite: Suite, file: FileCoverage, lines: int) -> Iterator[Finding]:
     if lines and (routines := [one for one in suite.routines.of(file.path) if lines >> one.body_line & 1]):
-        names = _listed([f"`{routine.name}`" for routine in routines])
+        names = some([routine.name for routine in routines], _MOST_LISTED)
         message = say(
             "Functions that only end-to-end tests reach: {count} ({names}).", count=len(routines), names=names
         )

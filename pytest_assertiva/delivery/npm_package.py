@@ -10,11 +10,10 @@ from pytest_assertiva.delivery.artifacts import Artifact, failed_build
 from pytest_assertiva.delivery.model import Shell, Site
 from pytest_assertiva.delivery.replay import everything_in, refuse_releases
 from pytest_assertiva.delivery.repository import Repository, glob_pattern, join
-from pytest_assertiva.delivery.verdicts import some
 from pytest_assertiva.errors import Refusal, Unanswered
 from pytest_assertiva.source.parsers import language_of, parse, text_of, walk
 from pytest_assertiva.source.tables import table
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 from pytest_assertiva.workspace.lab import Lab, ProjectCopy
 from pytest_assertiva.workspace.processes import run_child
 

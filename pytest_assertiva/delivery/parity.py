@@ -10,11 +10,11 @@ from pytest_assertiva.delivery.model import CHECKS, Place, is_unknown
 from pytest_assertiva.delivery.options import read_options
 from pytest_assertiva.delivery.repository import Repository
 from pytest_assertiva.delivery.unselected import may_test
-from pytest_assertiva.delivery.verdicts import Verdict, gap, some, unless_unknown
+from pytest_assertiva.delivery.verdicts import Verdict, gap, unless_unknown
 from pytest_assertiva.delivery.yaml_nodes import mapping, strings
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.source.parsers import language_of, parse, text_of, walk
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 from pytest_assertiva.workspace.git import git
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pytest_assertiva.delivery.inventory import Inventory
 from pytest_assertiva.delivery.repository import Repository
 from pytest_assertiva.delivery.unselected import ASIDE, ecosystem_of, may_test
-from pytest_assertiva.delivery.verdicts import Verdict, gap, some, unless_unknown
+from pytest_assertiva.delivery.verdicts import Verdict, gap, unless_unknown
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.source.languages import PYTHON, language_of
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 
 _SOURCE_FOLDERS = frozenset({"src", "lib", "app", "pkg", "internal", "cmd"})
 

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 from pytest_assertiva.delivery.model import Place
 from pytest_assertiva.evidence.report import Finding, Provenance
-from pytest_assertiva.wording import say
-
-_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +25,6 @@ def gap(rule: str, place: Place, message: str, fix: str, provenance: Provenance 
 
 def unless_unknown(finding: Finding, blind_spots: Sequence[Place], question: str) -> Verdict:
     return Open(question, tuple(blind_spots)) if blind_spots else finding
-
-
-def some(names: Sequence[object]) -> str:
-    shown = ", ".join(f"`{name}`" for name in names[:_NAMED])
-    return shown if len(names) <= _NAMED else say("{names} and {count} more", names=shown, count=len(names) - _NAMED)
 
 
 def brief(text: str, limit: int = 80) -> str:

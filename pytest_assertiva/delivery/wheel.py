@@ -13,11 +13,10 @@ from pathlib import Path
 from pytest_assertiva.delivery.artifacts import Artifact, failed_build
 from pytest_assertiva.delivery.clean_environment import CleanEnvironment
 from pytest_assertiva.delivery.repository import Repository, is_under, join
-from pytest_assertiva.delivery.verdicts import some
 from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.evidence.run import RED, Attempt, Test
 from pytest_assertiva.probe.project import Project
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 from pytest_assertiva.workspace import janitor
 from pytest_assertiva.workspace.interpreters import find_interpreter
 from pytest_assertiva.workspace.lab import Lab, Part, Request

@@ -15,21 +15,15 @@ from pytest_assertiva.improve.strength import softened_checks
 from pytest_assertiva.verify.cells import file_of
 from pytest_assertiva.verify.change import ChangedFile
 from pytest_assertiva.verify.failures import gist
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 from pytest_assertiva.workspace.lab import Request
 
 _RERUNS = 2
-_MOST_NAMED = 5
 _SLOWER, _SECONDS_MORE = 2, 10
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" (+{len(names) - _MOST_NAMED})" if len(names) > _MOST_NAMED else ""
-    return ", ".join(f"`{name}`" for name in names[:_MOST_NAMED]) + more
-
-
 def _unless(name: str, faults: Sequence[str], fine: str = "") -> Check:
-    return Check(name=name, status="FAIL" if faults else "PASS", detail=listed(faults) or fine)
+    return Check(name=name, status="FAIL" if faults else "PASS", detail=some(faults) or fine)
 
 
 def mutants_of(measure: Measure) -> dict[tuple[object, ...], Mutant]:
@@ -123,7 +117,7 @@ class Trial:
             copy.hold({file.path: file.old.data if file.old else None for file in tests})
             again = copy.run(Request(record=False)).run.tests
             lost = sorted({*lost, *(test.id for test in no_longer_passing(before, again))})
-        retired = say("Retired or renamed: {tests}", tests=listed(gone)) if gone else ""
+        retired = say("Retired or renamed: {tests}", tests=some(gone)) if gone else ""
         return _unless(say("The original tests still pass"), lost, retired)
 
     def _coverage(self) -> Check:
@@ -144,7 +138,7 @@ class Trial:
             if path not in edited and unrun | halved:
                 lost.append(f"{path}:{min(unrun | halved)}")
         if not lost and (other := sorted(edited & old.keys())):
-            return Check(name=name, status="UNKNOWN", detail=say("The candidate edits {files}.", files=listed(other)))
+            return Check(name=name, status="UNKNOWN", detail=say("The candidate edits {files}.", files=some(other)))
         before, after = (sum(len(file.executed) for file in side.values()) for side in (old, new))
         return _unless(name, lost, f"{before} → {after}")
 
@@ -219,7 +213,7 @@ class Trial:
         if not passed:
             yield Check(name=name, status="NOT RUN", detail=say("No passing test was added or edited."))
         elif unsteady and old.issuperset(unsteady):
-            yield Check(name=name, status="UNKNOWN", detail=listed(unsteady))
+            yield Check(name=name, status="UNKNOWN", detail=some(unsteady))
         else:
             yield _unless(name, unsteady, say("Runs: {count}.", count=_RERUNS + 1))
         before, after = (sum(test.duration for test in m.report.tests) for m in (self.before, self.after))
@@ -239,7 +233,7 @@ def _protection(name: str, found: Protection, lost: list[str]) -> Check:
     counts = {kind: len(getattr(found, kind)) for kind in Protection.model_fields}
     detail = say("Gained {gained}, lost {lost}, still missing {missing}, not comparable {unknown}.", **counts)
     if lost:
-        detail = say("Protection was lost at {places}.", places=listed(lost))
+        detail = say("Protection was lost at {places}.", places=some(lost))
     return Check(name=name, status="FAIL" if lost else "UNKNOWN" if found.unknown else "PASS", detail=detail)
 
 

@@ -11,10 +11,9 @@ from pytest_assertiva.evidence.run import RED, Test
 from pytest_assertiva.evidence.sections import Cell, Headline, NextStep, Paragraph, Section, Table, Tone
 from pytest_assertiva.improve.measuring import green_cases, time_limit
 from pytest_assertiva.improve.outcomes import no_longer_passing
-from pytest_assertiva.improve.pillars import listed
 from pytest_assertiva.selection.stability import Past
 from pytest_assertiva.verify.outline import Outline, Unit
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 from pytest_assertiva.workspace.lab import Request
 
 _LEAST_SHARE_CAUGHT = 0.6
@@ -136,7 +135,7 @@ class _Judge:
         self._words = {test.id: case for case in green_cases(report, audit.root) for test in case.tests}
         self._red = [test.id for test in report.tests if test.outcome in RED]
         mutation = report.mutation
-        self.obstacles = [say("Make the suite pass first: {tests}", tests=listed(self._red))] if self._red else []
+        self.obstacles = [say("Make the suite pass first: {tests}", tests=some(self._red))] if self._red else []
         if not self._red and mutation and mutation.refusal:
             self.obstacles.append(mutation.refusal)
         elif not self._red and not any(piece.mutants for piece in pieces):
@@ -182,19 +181,19 @@ class _Judge:
             yield say("No test reaches `{name}`.", name=name)
             return
         if piece.lines_missed:
-            yield say("No test runs {places}.", places=listed([f"{path}:{line}" for line in piece.lines_missed]))
+            yield say("No test runs {places}.", places=some([f"{path}:{line}" for line in piece.lines_missed]))
         if missed:
-            yield say("A mistake can go unnoticed at {places}.", places=listed([f"{path}:{line}" for line in missed]))
+            yield say("A mistake can go unnoticed at {places}.", places=some([f"{path}:{line}" for line in missed]))
         if undecided := sum(mutant.status not in (*DETECTED, *MISSED) for mutant in piece.mutants):
             yield say("Mutants of `{name}` without a verdict: {count}.", name=name, count=undecided)
         if hollow := sorted({test.name for test in piece.tests if test.name in self._hollow}):
-            yield say("Tests of `{name}` that cannot fail: {tests}", name=name, tests=listed(hollow))
+            yield say("Tests of `{name}` that cannot fail: {tests}", name=name, tests=some(hollow))
         if unsteady := [test.id for test in piece.tests if test.id in self._unsteady]:
-            yield say("Tests of `{name}` that do not always pass: {tests}", name=name, tests=listed(unsteady))
+            yield say("Tests of `{name}` that do not always pass: {tests}", name=name, tests=some(unsteady))
         if tied := sorted(
             {f"{test.name} ({min(names)})" for test in piece.tests if (names := self._tied(test, piece))}
         ):
-            yield say("Tests of `{name}` that are tied to private details: {tests}", name=name, tests=listed(tied))
+            yield say("Tests of `{name}` that are tied to private details: {tests}", name=name, tests=some(tied))
 
     def verdict(self, pieces: list[_Piece], gaps: list[str]) -> Readiness:
         mutants = [mutant for piece in pieces for mutant in piece.mutants]

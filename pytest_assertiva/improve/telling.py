@@ -1,6 +1,5 @@
 """The report of each step. A candidate is never shown as applied."""
 
-import difflib
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,11 +21,11 @@ from pytest_assertiva.evidence.sections import (
 )
 from pytest_assertiva.improve.applying import Journal
 from pytest_assertiva.improve.outcomes import no_longer_passing
-from pytest_assertiva.improve.pillars import listed, mutants_of
+from pytest_assertiva.improve.pillars import mutants_of
 from pytest_assertiva.improve.records import Edit, ImproveReport, Measure, Pillar, Qualification, State, Status
 from pytest_assertiva.improve.workspace import Workspace
 from pytest_assertiva.verify.change import ChangedFile
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 from pytest_assertiva.workspace.secrets import Redactor
 
 Row = list[str | Cell]
@@ -92,7 +91,7 @@ def report_on_applied(
     kept = say("The files that were replaced are kept in `{folder}`.", folder=f"{journal.backup}/old")
     if faults := _differences(qualified, applied):
         report.headline = Headline(text=say("Applied, but the project does not do what the candidate did."), tone="bad")
-        report.gates = [Gate(on="verification", failed=True, reason=listed(faults))]
+        report.gates = [Gate(on="verification", failed=True, reason=some(faults))]
         report.next_step = NextStep(text=kept)
     else:
         report.headline = Headline(text=say("Applied, and verified in the project."), tone="good")
@@ -100,7 +99,7 @@ def report_on_applied(
     report.sections = [*_changes(say("Applied changes"), journal.edits, files, workspace), _states(report)]
     report.sections[0].blocks.append(Paragraph(text=kept))
     if rest:
-        waiting = say("Still only in the workspace: {files}", files=listed([edit.id for edit in rest]))
+        waiting = say("Still only in the workspace: {files}", files=some([edit.id for edit in rest]))
         report.sections.append(Section(title=say("Not applied"), summary=waiting, tone="warn"))
     report.sections += _judged(qualified) if qualified else []
     return report
@@ -186,17 +185,12 @@ def _states(report: ImproveReport) -> Section:
 def _changes(title: str, edits: Sequence[Edit], files: list[ChangedFile], workspace: Workspace) -> Iterator[Section]:
     kinds = {"add": say("add"), "modify": say("modify"), "retire": say("retire")}
     rows: list[Row] = [[f"`{edit.id}`", kinds[edit.kind]] for edit in edits[:_MOST_ROWS]]
-    lines = [
-        line
-        for file in files
-        if file.is_program
-        for line in difflib.unified_diff(file.before.lines, file.after.lines, file.path, file.path, lineterm="")
-    ]
+    lines = [line for file in files for line in file.diff()]
     blocks: list[Block] = [Table(columns=[say("Id"), say("Change")], rows=rows)]
     blocks += [Diff(text=Redactor.of(workspace.root).text("\n".join(lines[:_MOST_DIFF_LINES])))] if lines else []
-    yield Section(title=title, summary=listed([f"{edit.kind} {edit.id}" for edit in edits]), blocks=blocks, folded=True)
+    yield Section(title=title, summary=some([f"{edit.kind} {edit.id}" for edit in edits]), blocks=blocks, folded=True)
     if others := [edit.id for edit in edits if not edit.is_test]:
-        summary = say("These are not tests, and may change what the project does: {files}", files=listed(others))
+        summary = say("These are not tests, and may change what the project does: {files}", files=some(others))
         yield Section(title=say("Edits to non-test code"), summary=summary, tone="warn")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_assertiva.source.tables import read_ini
 from pytest_assertiva.source.texts import decoded
+from pytest_assertiva.wording import some
 
 _SETTINGS = re.compile(
     r"(?:^|/)(?:pyproject\.toml|\.?pytest\.(?:ini|toml)|tox\.ini|setup\.(?:cfg|py)|\.env(?:\.(?:test\w*|local))?"
@@ -66,8 +67,7 @@ def differences(path: str, old: bytes, new: bytes) -> str:
     except (ValueError, configparser.Error):
         before, after = (dict(_entries("", text)) for text in texts)
     keys = [key for key in {**before, **after} if before.get(key) != after.get(key) and not _FOR_OTHER_TOOLS.match(key)]
-    more = f" and {len(keys) - _MOST_NAMED} more" if len(keys) > _MOST_NAMED else ""
-    return ", ".join(_described(key, before.get(key), after.get(key)) for key in keys[:_MOST_NAMED]) + more
+    return some([_described(key, before.get(key), after.get(key)) for key in keys], _MOST_NAMED, "{}")
 
 
 def _described(key: str, old: object, new: object) -> str:

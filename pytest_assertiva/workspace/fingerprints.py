@@ -1,7 +1,6 @@
 """Tells whether a project's files are as they were."""
 
 import contextlib
-import hashlib
 import os
 import stat
 from collections.abc import Collection, Iterator
@@ -58,7 +57,7 @@ class Fingerprints:
                 content = os.readlink(name)
             elif is_own and stat.S_ISREG(status[0]) and status[1] <= _LARGEST_READ:
                 with open(name, "rb") as file:
-                    content = hashlib.sha256(file.read()).hexdigest()
+                    content = digest(file.read())
         return Mark(status, content, is_own)
 
     def _scan(self) -> Iterator[tuple[str, tuple[int, ...], bool]]:

@@ -90,7 +90,7 @@ def find_targets(
             continue
         data = (root / path).read_bytes()
         if path in named or not _GENERATED.search(data[:1000]):
-            targets.append(Target(_source(path, data), names, changes[path] if changes else None, path in named))
+            targets.append(Target(source_text(path, data), names, changes[path] if changes else None, path in named))
     for target in targets:
         for name in target.names or ():
             if not re.search(rf"\b{re.escape(name.rpartition('.')[2])}\b", target.text):
@@ -98,7 +98,8 @@ def find_targets(
     return targets
 
 
-def _source(path: str, data: bytes) -> SourceText:
+def source_text(path: str, data: bytes) -> SourceText:
+    """In an encoding that writes it back as it was."""
     try:
         return SourceText(path, data, "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8")
     except UnicodeDecodeError:
