@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pytest_assertiva.audit.state import Audit
-from pytest_assertiva.errors import Refusal
+from pytest_assertiva.errors import Refusal, UnwritableReport
 from pytest_assertiva.evidence.run import Run
 from pytest_assertiva.remembering import remember
 from pytest_assertiva.workspace.lab import Execution
@@ -30,7 +30,7 @@ def _clear_the_last_report(folder: Path) -> None:
         for name in ("audit.json", "audit.html", "mutation.json"):
             (folder / name).unlink(missing_ok=True)
     except OSError as error:
-        raise Refusal(f"Cannot write the report: {error}. Name another folder with --report-dir.") from None
+        raise UnwritableReport(error) from None
 
 
 def execute(audit: Audit) -> None:

@@ -12,6 +12,7 @@ from pytest_assertiva.evidence.mutants import Mutant
 from pytest_assertiva.evidence.report import Finding, Report
 from pytest_assertiva.evidence.requirements import LastRun, Quote, Requirement, Standing, Witness
 from pytest_assertiva.evidence.run import Test, name_of
+from pytest_assertiva.wording import brief
 
 if TYPE_CHECKING:
     from pytest_assertiva.evidence.history import PastRun
@@ -123,7 +124,7 @@ class _Evidence:
 
 
 def _change(path: str, line: int, original: str, replacement: str) -> Quote:
-    before, after = (" ".join(text.split())[:80] for text in (original, replacement))
+    before, after = brief(original), brief(replacement)
     return Quote(path=path, line=line, text=f"{before} → {after}")
 
 

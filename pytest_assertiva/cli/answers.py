@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pytest_assertiva.cli.output import print_lines, report_folder
-from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.errors import ExitStatus, UnwritableReport
 from pytest_assertiva.home import write_atomically
 from pytest_assertiva.report.text import printable
 
@@ -16,7 +16,7 @@ def save(arguments: argparse.Namespace, root: Path, name: str, text: str) -> Pat
     try:
         write_atomically(file, text.encode(errors="replace"))
     except OSError as error:
-        raise Refusal(f"Cannot write the report: {error}. Name another folder with --report-dir.") from None
+        raise UnwritableReport(error) from None
     return file
 
 

@@ -20,9 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.context.impact import files_for, impact_of
+    from pytest_assertiva.context.impact import impact_of
     from pytest_assertiva.context.index.store import load_index
     from pytest_assertiva.context.picture import call_graph
+    from pytest_assertiva.context.search import files_for
     from pytest_assertiva.context.targets import find_target, is_sentence
     from pytest_assertiva.context.telling import impact_lines
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_assertiva import progress
-from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.errors import ExitStatus, UnwritableReport
 from pytest_assertiva.home import project_home
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str
     try:
         _write(report, arguments, folder, name)
     except OSError as error:
-        raise Refusal(f"Cannot write the report: {error}. Name another folder with --report-dir.") from None
+        raise UnwritableReport(error) from None
     if arguments.json:
         _print((folder / f"{name}.json").read_bytes() + b"\n")
     elif arguments.one_line:

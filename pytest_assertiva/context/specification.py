@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pytest_assertiva.context.commits import messages
 from pytest_assertiva.context.index.store import Function, Index
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.source.parsers import SIZE_LIMIT
-from pytest_assertiva.workspace.git import git
 
 _DOCUMENTS = (".md", ".rst", ".adoc", ".txt", ".mdx")
 _PARAGRAPH = re.compile(r"(?:^[ \t]*\S.*\n?)+", re.MULTILINE)
 _HEADING = re.compile(r"#+ .*\s*|.*\n[-=~^]{3,}\s*")
-_MOST_PASSAGES, _LONGEST_PASSAGE, _COMMITS_READ = 6, 500, 1000
+_MOST_PASSAGES, _LONGEST_PASSAGE = 6, 500
 
 
 class Passage(NamedTuple):
@@ -60,7 +59,7 @@ def passages(index: Index, function: Function, specs: Sequence[Path]) -> list[Pa
             fit = 3 * bool(naming.search(text)) + 2 * len(wanted & held) / max(1, len(wanted)) + bool(context & held)
             if fit or len(paragraphs) <= _MOST_PASSAGES:
                 scored.append((10 + fit, Passage(f"{file}:{line}", _around(text, naming))))
-    for source, text in (*_documents(index, name), *_commits(index.root)):
+    for source, text in (*_documents(index, name), *messages(index.root)):
         if name in text and naming.search(text):
             fit = len(context & set(words(text))) + bool(
                 re.search(r"\b(?:must|should|returns?|raises?|throws?)\b", text)
@@ -86,16 +85,6 @@ def _documents(index: Index, name: str) -> Iterator[tuple[str, str]]:
     for path in index.files:
         if path.lower().endswith(_DOCUMENTS) and name in (text := index.document(path)):
             yield from ((f"{path}:{line}", paragraph) for line, paragraph in _paragraphs(text))
-
-
-@cache
-def _commits(root: Path) -> list[tuple[str, str]]:
-    try:
-        log = git(root, "log", "-z", "--no-show-signature", f"--max-count={_COMMITS_READ}", "--format=%h %B")
-    except Refusal:
-        return []
-    entries = (entry.partition(" ") for entry in log.decode(errors="replace").split("\0"))
-    return [(f"commit {commit}", message) for commit, _, message in entries]
 
 
 def _around(text: str, naming: re.Pattern[str]) -> str:

@@ -57,19 +57,10 @@ class CleanEnvironment:
 
     def _pip(self, python: str) -> list[str] | None:
         owner = self._base.executable if "pip" in self._base.modules else sys.executable if find_spec("pip") else None
-        return (
-            [
-                owner,
-                "-P",
-                "-m",
-                "pip",
-                "--disable-pip-version-check",
-                "--no-input",
-                *(["--python", python] if python != owner else []),
-            ]
-            if owner
-            else None
-        )
+        if owner is None:
+            return None
+        target = ["--python", python] if python != owner else []
+        return [owner, "-P", "-m", "pip", "--disable-pip-version-check", "--no-input", *target]
 
     def _uv(self) -> str:
         if uv := shutil.which("uv", path=self._variables.get("PATH")):
@@ -80,32 +71,10 @@ class CleanEnvironment:
         """A build backend that the project's environment lacks is fetched into a temporary one."""
         isolation = ["--no-build-isolation"] if all(map(self._has, needs)) else []
         if pip := self._pip(self._base.executable):
-            return self.run(
-                [
-                    *pip,
-                    "wheel",
-                    "--no-deps",
-                    "--use-pep517",
-                    "--retries=1",
-                    *isolation,
-                    "--wheel-dir",
-                    str(output),
-                    str(source),
-                ]
-            )
-        return self.run(
-            [
-                self._uv(),
-                "build",
-                "--wheel",
-                "--python",
-                self._base.executable,
-                *isolation,
-                "--out-dir",
-                str(output),
-                str(source),
-            ]
-        )
+            command = [*pip, "wheel", "--no-deps", "--use-pep517", "--retries=1", "--wheel-dir"]
+        else:
+            command = [self._uv(), "build", "--wheel", "--python", self._base.executable, "--out-dir"]
+        return self.run([*command, str(output), *isolation, str(source)])
 
     def _has(self, need: str) -> bool:
         with contextlib.suppress(InvalidRequirement):
@@ -122,18 +91,8 @@ class CleanEnvironment:
 
     def install(self, wheel: Path) -> metadata.Distribution:
         pip = self._pip(self.python)
-        self._must(
-            [
-                *(
-                    [*pip, "install", "--no-compile"]
-                    if pip
-                    else [self._uv(), "pip", "install", "--python", self.python]
-                ),
-                "--no-deps",
-                "--no-index",
-                str(wheel),
-            ]
-        )
+        command = [*pip, "install", "--no-compile"] if pip else [self._uv(), "pip", "install", "--python", self.python]
+        self._must([*command, "--no-deps", "--no-index", str(wheel)])
         own = next(iter(metadata.distributions(path=[str(self.packages)])))
         self.available.pop(canonicalize_name(own.name), None)
         return own

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pytest_assertiva.delivery.inventory import Gate, Inventory
 from pytest_assertiva.delivery.model import CHECKS, Place
 from pytest_assertiva.delivery.pre_commit import CONFIG
-from pytest_assertiva.delivery.verdicts import Verdict, brief, gap
-from pytest_assertiva.wording import say
+from pytest_assertiva.delivery.verdicts import Verdict, gap
+from pytest_assertiva.wording import brief, say
 
 _GATES = (*CHECKS, "build", "package", "health")
 

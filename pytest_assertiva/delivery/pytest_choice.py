@@ -15,6 +15,7 @@ from pytest_assertiva.delivery.options import Options, read_options
 from pytest_assertiva.delivery.python_traits import Traits
 from pytest_assertiva.delivery.repository import Repository, glob_pattern, is_under, join
 from pytest_assertiva.evidence.run import Test
+from pytest_assertiva.source.pytest_naming import SETTINGS_FILES, pytest_table
 
 Choice = Callable[[Test], bool]
 """False only for a test that certainly does not run."""
@@ -31,14 +32,6 @@ _FLAGS = re.compile(
     r"-[vqxsl]+|--(verbose|quiet|exitfirst|doctest-modules|strict[\w-]*|pyargs|showlocals|no-[\w-]+|"
     r"cov-(branch|append)|disable-warnings|lf|ff)"
 )
-_SETTINGS = (
-    ("pytest.toml", "pytest"),
-    ("pytest.ini", "pytest"),
-    (".pytest.ini", "pytest"),
-    ("pyproject.toml", ""),
-    ("tox.ini", "pytest"),
-    ("setup.cfg", "tool:pytest"),
-)
 
 
 def _words(value: Any) -> list[str]:
@@ -51,17 +44,11 @@ def _words(value: Any) -> list[str]:
 def settings_for(repository: Repository, folder: str, named: str = "") -> tuple[str, dict[str, Any]]:
     """The folder of the nearest settings file, and its settings."""
     while True:
-        for name, section in [(named, "" if named.endswith("pyproject.toml") else "pytest")] if named else _SETTINGS:
-            if (path := repository.first(folder, name)) is None:
-                continue
-            top = (
-                repository.toml(path, *([section] if section else ["tool", "pytest"]))
-                if path.endswith(".toml")
-                else None
-            )
-            found = repository.ini(path).get(section) if top is None else top.get("ini_options", top)
-            if found or "pytest" in name:
-                return posixpath.dirname(path), found or {}
+        for name in [named] if named else SETTINGS_FILES:
+            if path := repository.first(folder, name):
+                document = repository.toml(path) if path.endswith(".toml") else repository.ini(path)
+                if (found := pytest_table(posixpath.basename(path), document)) is not None or named:
+                    return posixpath.dirname(path), found or {}
         if not folder:
             return "", {}
         folder = posixpath.dirname(folder)

@@ -12,11 +12,10 @@ from pytest_assertiva.delivery.model import RELEASES, Command, Shell, Site, Step
 from pytest_assertiva.delivery.repository import TOP, Repository, join
 from pytest_assertiva.delivery.shell_run import UNREAD, WRITES
 from pytest_assertiva.delivery.tools import is_harmless, recognise
-from pytest_assertiva.delivery.verdicts import brief
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.sections import Block, Cell, Code, Section, Table, Tone
 from pytest_assertiva.settings import suggest
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import brief, say
 from pytest_assertiva.workspace.consent import consent_file
 from pytest_assertiva.workspace.copies import relocated
 from pytest_assertiva.workspace.interpreters import find_interpreter

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 
 from pytest_assertiva.delivery.inventory import Gate, Inventory
 from pytest_assertiva.delivery.model import RELEASES, Job, Pipeline, is_unknown
-from pytest_assertiva.delivery.verdicts import Verdict, brief, gap, unless_unknown
-from pytest_assertiva.wording import say
+from pytest_assertiva.delivery.verdicts import Verdict, gap, unless_unknown
+from pytest_assertiva.wording import brief, say
 
 # These ship notes, sites or commits, and not the product.
 _NOT_THE_PRODUCT = re.compile(

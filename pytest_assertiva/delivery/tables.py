@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 
 from pytest_assertiva.delivery.inventory import Gate, Inventory
 from pytest_assertiva.delivery.model import RELEASES, Kind, Status
-from pytest_assertiva.delivery.verdicts import Open, brief
+from pytest_assertiva.delivery.verdicts import Open
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.evidence.sections import Block, Cell, Paragraph, Section, Table
-from pytest_assertiva.wording import say, some
+from pytest_assertiva.wording import brief, say, some
 
 Row = list[str | Cell]
 _MOST_PLACES = 6

@@ -10,9 +10,9 @@ from pytest_assertiva.delivery.model import Command, Place, is_unknown
 from pytest_assertiva.delivery.options import read_options
 from pytest_assertiva.delivery.pytest_choice import Choice, PythonTests
 from pytest_assertiva.delivery.repository import Repository, glob_pattern, is_under, join
-from pytest_assertiva.delivery.verdicts import Open, Verdict, brief, gap
+from pytest_assertiva.delivery.verdicts import Open, Verdict, gap
 from pytest_assertiva.evidence.run import Test
-from pytest_assertiva.wording import say, some
+from pytest_assertiva.wording import brief, say, some
 from pytest_assertiva.workspace.components import ECOSYSTEMS
 
 # What is in these folders is a sample, a tool or another's code, which CI need not test.

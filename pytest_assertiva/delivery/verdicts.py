@@ -25,8 +25,3 @@ def gap(rule: str, place: Place, message: str, fix: str, provenance: Provenance 
 
 def unless_unknown(finding: Finding, blind_spots: Sequence[Place], question: str) -> Verdict:
     return Open(question, tuple(blind_spots)) if blind_spots else finding
-
-
-def brief(text: str, limit: int = 80) -> str:
-    text = " ".join(text.replace("`", "'").split())
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -14,7 +14,7 @@ from pytest_assertiva.delivery.artifacts import Artifact, failed_build
 from pytest_assertiva.delivery.clean_environment import CleanEnvironment
 from pytest_assertiva.delivery.repository import Repository, is_under, join
 from pytest_assertiva.errors import Unanswered
-from pytest_assertiva.evidence.run import RED, Attempt, Test
+from pytest_assertiva.evidence.run import RED, Attempt, Test, name_of
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say, some
 from pytest_assertiva.workspace import janitor
@@ -261,14 +261,8 @@ class _Trial:
         if execution.timed_out:
             raise Unanswered(" ".join(execution.run.incomplete))
         stopped = Test(id="", attempts=[Attempt(outcome="error", failure=execution.output[-5000:])])
-        return {
-            name: test
-            for name in expected
-            if (
-                test := ran.get(name) or ran.get(Test(id=name).name) or ran.get(name.partition("::")[0]) or stopped
-            ).outcome
-            != "passed"
-        }
+        found = {n: ran.get(n) or ran.get(name_of(n)) or ran.get(n.partition("::")[0]) or stopped for n in expected}
+        return {name: test for name, test in found.items() if test.outcome != "passed"}
 
     def _told(self, text: str) -> str:
         return self.lab.redactor.text(text.replace(str(self.clean.packages), "site-packages"))

@@ -196,6 +196,5 @@ class Inquiry:
 def _is_large(test: Test) -> bool:
     attempt = attempt_of(test)
     labels = " ".join([test.id.lower(), *test.markers])
-    starts_processes = not {"spawn", "fork"}.isdisjoint(attempt.effects)
     is_broad = size_of(test) >= _LARGE_TEST_LINES or len(attempt.reach) > 3
-    return starts_processes or is_broad or any(mark in labels for mark in _MARKS_OF_LARGE)
+    return attempt.starts_processes or is_broad or any(mark in labels for mark in _MARKS_OF_LARGE)

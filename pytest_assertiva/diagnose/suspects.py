@@ -98,7 +98,7 @@ class Spectrum:
 
     def smaller_tests(self, test: Test, suspects: Sequence[Suspect], others: Sequence[Test], limit: int) -> list[Test]:
         """Tests that run the likeliest suspects and far less besides. Those that fail come first."""
-        starts_processes = not {"spawn", "fork"}.isdisjoint(attempt_of(test).effects)
+        starts_processes = attempt_of(test).starts_processes
         largest = math.inf if starts_processes else size_of(test) / 2
         near = [(suspect.path, suspect.line) for suspect in suspects[:1]]
         if not near and starts_processes:

@@ -100,6 +100,11 @@ class Attempt(Record):
         default_factory=dict, exclude=True, description="Branching lines entered and passed over, written as `reach`."
     )
 
+    @property
+    def starts_processes(self) -> bool:
+        """What they run is in no `reach`."""
+        return "spawn" in self.effects or "fork" in self.effects
+
     def lines(self, path: str) -> list[int]:
         """The lines of one file at which a statement ran."""
         return lines_of(int(self.reach.get(path, "0"), 16))

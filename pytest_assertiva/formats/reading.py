@@ -14,6 +14,7 @@ from pytest_assertiva.formats.documents import Document, Malformed
 from pytest_assertiva.formats.imported import Imported, Kind, combine
 from pytest_assertiva.plugins import installed_plugins
 from pytest_assertiva.probe.bulk import rare_collections
+from pytest_assertiva.wording import brief
 
 FLAGS: dict[Kind, str] = {
     "tests": "--test-results",
@@ -102,5 +103,5 @@ def _read_file(path: Path) -> Imported | None:
     except KeyError as error:
         cause = f"lacks the field {error}, which its format requires"
     except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
-        cause = f"holds a value that its format does not allow ({' '.join(str(error).split())[:200]})"
+        cause = f"holds a value that its format does not allow ({brief(str(error), 200)})"
     raise Unreadable(f"{path} {cause}. Nothing in it was counted. Have the tool write it again, and let it finish.")

@@ -25,7 +25,7 @@ from pytest_assertiva.improve.pillars import mutants_of
 from pytest_assertiva.improve.records import Edit, ImproveReport, Measure, Pillar, Qualification, State, Status
 from pytest_assertiva.improve.workspace import Workspace
 from pytest_assertiva.verify.change import ChangedFile
-from pytest_assertiva.wording import say, some
+from pytest_assertiva.wording import brief, say, some
 from pytest_assertiva.workspace.secrets import Redactor
 
 Row = list[str | Cell]
@@ -206,7 +206,7 @@ def _judged(qualified: Qualification) -> Iterator[Section]:
     rows: list[Row] = []
     for name, cell in ((name, cell) for names, cell in kinds for name in names[:_MOST_ROWS]):
         m = mutants.get(name)
-        edit = f"`{' '.join(m.original.split())[:60]}` → `{' '.join(m.replacement.split())[:60]}`" if m else ""
+        edit = f"`{brief(m.original, 60)}` → `{brief(m.replacement, 60)}`" if m else ""
         rows.append([cell, f"`{m.path}:{m.line}`" if m else f"`{name}`", edit])
     if rows:
         counts = {kind: len(getattr(found, kind)) for kind in ("gained", "lost", "missing")}

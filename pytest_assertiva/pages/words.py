@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from pytest_assertiva.wording import brief
+
 
 def pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
@@ -80,5 +82,4 @@ def verb_of(name: str, hint: str) -> str:
 
 def quoted(text: str, limit: int = 60) -> str:
     """The page's own text, as it goes into a sentence of ours."""
-    plain = " ".join(text.replace("`", "'").split())
-    return f'"{plain if len(plain) <= limit else plain[: limit - 3] + "..."}"'
+    return f'"{brief(text, limit)}"'

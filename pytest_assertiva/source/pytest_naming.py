@@ -5,18 +5,20 @@ import tomllib
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from pytest_assertiva.source.tables import read_ini
+from pytest_assertiva.source.tables import read_ini, table
 
-# In the order in which pytest looks, each with the ways to its table.
-_SETTINGS: dict[str, list[tuple[str, ...]]] = {
-    "pytest.toml": [("pytest",)],
-    ".pytest.toml": [("pytest",)],
-    "pytest.ini": [("pytest",)],
-    ".pytest.ini": [("pytest",)],
-    "pyproject.toml": [("tool", "pytest", "ini_options"), ("tool", "pytest")],
-    "tox.ini": [("pytest",)],
-    "setup.cfg": [("tool:pytest",)],
-}
+# In the order in which pytest looks. The first four are its own, and count even when empty.
+SETTINGS_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+
+
+def pytest_table(name: str, document: dict[str, Any]) -> dict[str, Any] | None:
+    """pytest's settings in a TOML or INI file of this name. None if pytest would pass the file over."""
+    if name in SETTINGS_FILES[:4]:
+        return table(document, "pytest")
+    if name.endswith(".toml"):
+        own = table(document, "tool", "pytest")
+        return table(own, "ini_options") if "ini_options" in own else own or None
+    return document.get("tool:pytest" if name.endswith(".cfg") else "pytest")
 
 
 class Naming(NamedTuple):
@@ -34,11 +36,11 @@ class Namings:
         """By the nearest settings at or above a file."""
         folder = path.rpartition("/")[0]
         if folder not in self._by_folder:
-            table = _table_in(self._root / folder)
-            if table is None:
+            settings = _settings_in(self._root / folder)
+            if settings is None:
                 self._by_folder[folder] = self.of(folder) if folder else Naming()
             else:
-                values = {field: table.get(f"python_{field}") for field in Naming._fields}
+                values = {field: settings.get(f"python_{field}") for field in Naming._fields}
                 self._by_folder[folder] = Naming(**{name: _words(value) for name, value in values.items() if value})
         return self._by_folder[folder]
 
@@ -52,22 +54,15 @@ def _words(value: object) -> tuple[str, ...]:
     return tuple(str(value).split())
 
 
-def _table_in(folder: Path) -> dict[str, Any] | None:
-    for name, ways in _SETTINGS.items():
-        document = _document(folder / name)
-        for way in ways if document else ():
-            table: Any = document
-            for key in way:
-                table = table.get(key) if isinstance(table, dict) else None
-            if isinstance(table, dict):
-                return table
-    return None
+def _settings_in(folder: Path) -> dict[str, Any] | None:
+    found = (pytest_table(name, _document(folder / name)) for name in SETTINGS_FILES if (folder / name).is_file())
+    return next((settings for settings in found if settings is not None), None)
 
 
 def _document(file: Path) -> dict[str, Any]:
     """Empty for a file that pytest could not read either."""
     try:
-        text = file.read_text(encoding="utf-8-sig") if file.is_file() else ""
+        text = file.read_text(encoding="utf-8-sig")
         return tomllib.loads(text) if file.suffix == ".toml" else read_ini(text, inline_comments=True)
     except (OSError, ValueError, RecursionError, configparser.Error):
         return {}

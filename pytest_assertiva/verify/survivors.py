@@ -7,7 +7,7 @@ from pytest_assertiva.audit.joining import audit_in
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import MISSED
 from pytest_assertiva.evidence.report import Finding, Report
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import brief, say
 from pytest_assertiva.workspace.lab import Execution, ProjectCopy
 
 
@@ -39,8 +39,8 @@ def survivors(report: Report) -> list[Finding]:
             line=mutant.line,
             message=say(
                 "No test notices if `{original}` becomes `{replacement}`.",
-                original=" ".join(mutant.original.split())[:80],
-                replacement=" ".join(mutant.replacement.split())[:80],
+                original=brief(mutant.original),
+                replacement=brief(mutant.replacement),
             ),
             fix=mutant.missing or "",
         )

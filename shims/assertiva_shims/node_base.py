@@ -145,11 +145,12 @@ class NodeRunner(Runner):
 
     def record(self, job: Job, words: Sequence[str]) -> Sequence[Event]:
         from pytest_assertiva.evidence.events import read_events
+        from pytest_assertiva.evidence.run import RED
 
         job.events.unlink(missing_ok=True)
         self.start(job, words)
         events = list(read_events(job.events)) if job.events.is_file() else []
-        is_red = any(event.get("outcome") in ("failed", "error") for event in events)
+        is_red = any(event.get("outcome") in RED for event in events)
         last = job.children[-1]
         if last.status and not is_red and any("test" in event for event in events) and "threshold" not in last.output:
             message = say(

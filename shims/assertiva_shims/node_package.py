@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from assertiva_shims.ledger import text_of
+from pytest_assertiva.source.tables import table
 
 # One command of a script: up to an operator that is not inside quotes.
 _COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[<>]&|[^&|;"'\\])+""")
@@ -32,14 +33,10 @@ class Package:
             fields = None
         self.is_broken = not isinstance(fields, dict)
         self.fields: dict[str, Any] = fields if isinstance(fields, dict) else {}
-        self.scripts = {name: text for name, text in self._table("scripts").items() if isinstance(text, str)}
-
-    def _table(self, name: str) -> dict[str, Any]:
-        table = self.fields.get(name)
-        return table if isinstance(table, dict) else {}
+        self.scripts = {name: text for name, text in table(self.fields, "scripts").items() if isinstance(text, str)}
 
     def depends_on(self, name: str) -> bool:
-        return name in self._table("devDependencies") or name in self._table("dependencies")
+        return name in table(self.fields, "devDependencies") or name in table(self.fields, "dependencies")
 
     @property
     def delegates(self) -> bool:

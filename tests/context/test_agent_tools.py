@@ -102,11 +102,19 @@ def test_a_hook_that_cannot_start_does_not_block(project, event):
     assert done.returncode == 1 and "nothing was checked" in done.stderr
 
 
-def test_a_real_client_drives_the_server(changed_shop):
+def talk(project, requests):
+    """The server's tools, and its answer to each request."""
     program, *words = OWN_COMMAND
-    server = StdioServerParameters(
-        command=program, args=[*words, "mcp"], cwd=changed_shop.root, env=environment(changed_shop)
-    )
+    server = StdioServerParameters(command=program, args=[*words, "mcp"], cwd=project.root, env=environment(project))
+
+    async def session():
+        async with Client(server, read_timeout_seconds=300) as client:
+            return (await client.list_tools()).tools, [await client.call_tool(*request) for request in requests]
+
+    return anyio.run(session)
+
+
+def test_a_real_client_drives_the_server(changed_shop):
     requests = [
         ("context", {"target": "total", "blind": True, "spec": "docs/prices.md"}),
         ("verify", {"base": "HEAD"}),
@@ -114,12 +122,7 @@ def test_a_real_client_drives_the_server(changed_shop):
         ("verify", {"base": "--provision"}),
         ("context", {"target": "total", "spec": "../elsewhere.md"}),
     ]
-
-    async def talk():
-        async with Client(server, read_timeout_seconds=300) as client:
-            return (await client.list_tools()).tools, [await client.call_tool(*request) for request in requests]
-
-    tools, results = anyio.run(talk)
+    tools, results = talk(changed_shop, requests)
     assert {tool.name for tool in tools} == {
         *("context", "impact", "lessons", "verify", "audit", "diagnose", "improve", "page")
     }
@@ -132,3 +135,32 @@ def test_a_real_client_drives_the_server(changed_shop):
     assert "no function --help" in texts[2]
     assert "no revision '--provision'" in texts[3]
     assert "outside the project" in texts[4]
+
+
+def test_each_tool_gives_its_commands_answer(project):
+    project.write(SHOP | CHANGED | {"tests/test_hollow.py": "def test_hollow():\n    assert True\n"}).commit()
+    requests = {
+        "impact": {"target": "shop/cart.py::total"},
+        "lessons": {},
+        "audit": {"execute": True},
+        "diagnose": {"test": "test_postage_by_name"},
+        "improve": {},
+    }
+    _, results = talk(project, requests.items())
+    texts = {name: result.content[0].text for name, result in zip(requests, results, strict=True)}
+    assert not any(result.is_error for result in results), texts
+    assert [caller["id"] for caller in json.loads(texts["impact"])["callers"]] == ["shop/till.py::checkout"]
+    assert json.loads(texts["lessons"])["lessons"] == []
+    assert "test_hollow" in texts["audit"] and "1 failed" in texts["audit"]
+    assert "599 == 499" in texts["diagnose"]
+    assert "There is no candidate yet" in texts["improve"]
+
+
+def test_the_page_tool_checks_only_the_projects_folders(project, need):
+    need("chromium")
+    project.write({"site/shop.html": "<!doctype html><title>A</title><h1>Shop</h1><script>missingFunction()</script>"})
+    requests = [("page", {"folder": "site", "entry": "shop.html"}), ("page", {"folder": "../elsewhere"})]
+    checked, refused = talk(project, requests)[1]
+    assert "missingFunction" in checked.content[0].text
+    assert checked.content[0].text.endswith("Exit status 1: a gate failed.")
+    assert refused.is_error and "outside the project" in refused.content[0].text

@@ -37,6 +37,21 @@ def test_the_tests_left_out_are_those_that_pytest_leaves_out(project, arguments,
 
 
 @pytest.mark.parametrize(
+    ("arguments", "name", "text"),
+    [
+        ("", ".pytest.toml", '[pytest]\ntestpaths = ["tests/unit"]'),
+        ("-c ci.cfg", "ci.cfg", "[tool:pytest]\ntestpaths = tests/unit"),
+        ("-c ci.toml", "ci.toml", '[tool.pytest.ini_options]\ntestpaths = ["tests/unit"]'),
+    ],
+)
+def test_settings_are_found_where_pytest_finds_them(project, arguments, name, text):
+    reviewed = Reviewed(project, SUITE | {CI: workflow(f"pytest {arguments}"), name: text})
+    listing = project.run("--collect-only", "-q", *shlex.split(arguments)).output
+    assert reviewed.unselected == [test for test in ALL if f"::{test}\n" not in listing]
+    assert 0 < len(reviewed.unselected) < len(ALL)
+
+
+@pytest.mark.parametrize(
     ("scripts", "files", "left_out"),
     [
         (["pytest -m 'not slow'", "pytest -m slow"], {}, []),
