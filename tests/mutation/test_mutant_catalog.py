@@ -208,7 +208,7 @@ def test_a_call_is_ignored_by_its_whole_name_or_its_last():
     [
         (b"def f(:", {}, r"^app\.py is not valid Python: .*app\.py, line 1.* ignore-paths"),
         (b"x = '\xff'", {}, r"^app\.py is not valid Python"),
-        (b"#" * (LARGEST_FILE + 1), {}, r"^app\.py is over 2,000,000 bytes"),
+        (b" " * (LARGEST_FILE + 1), {}, r"^app\.py is over 2,000,000 bytes"),
         (b"", {"ignore_lines": ["("]}, r"^ignore-lines: '\(' is not a regular expression"),
     ],
     ids=["syntax", "encoding", "size", "pattern"],
