@@ -153,6 +153,8 @@ class Bench:
         elif hazard := greet("warm"):
             self._notes.append(say("Each mutant collects anew, because in collection {hazard}.", hazard=hazard))
         told = self._progress.read()[1]
+        if "needs" in told:
+            servers["cold"].patterns += told["needs"][0]["patterns"]
         if "needs" in told and not greet("primed", needs=told["needs"][0]) and "before_collection" in told:
             called = None if greet("imported") else self._progress.read()[1]["called"][0]
             self._called_at_import = set(map(tuple, called or ()))

@@ -10,7 +10,7 @@ from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import Mutation
 from pytest_assertiva.evidence.report import Finding, Report
-from pytest_assertiva.evidence.run import Proof, Run
+from pytest_assertiva.evidence.run import RED, Proof, Run
 from pytest_assertiva.evidence.sections import Paragraph, Section
 from pytest_assertiva.mutation.catalog import Candidate, catalog, own_proposals
 from pytest_assertiva.mutation.child_reach import watch_children
@@ -193,7 +193,7 @@ class Campaign:
 
 
 def refuse_unless_green(run: Run) -> None:
-    red = [test.id for test in run.tests if test.outcome in ("failed", "error")]
+    red = [test.id for test in run.tests if test.outcome in RED]
     if red:
         raise Refusal(
             say("Mutants need a green suite, and {test} fails. Fix or deselect it, then run again.", test=red[0])

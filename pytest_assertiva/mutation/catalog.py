@@ -15,11 +15,12 @@ from pytest_assertiva.evidence.mutants import Mutant
 from pytest_assertiva.home import digest
 from pytest_assertiva.mutation import operators
 from pytest_assertiva.mutation.exemptions import Exemptions
-from pytest_assertiva.mutation.operators import Function, Proposal
+from pytest_assertiva.mutation.operators import Proposal
 from pytest_assertiva.mutation.text import Edit, SourceText
 from pytest_assertiva.settings import Settings
+from pytest_assertiva.source.python_syntax import FunctionNode, first_line, parse
 
-Definition = Function | ast.ClassDef
+Definition = FunctionNode | ast.ClassDef
 LARGEST_FILE = 2_000_000
 
 
@@ -34,8 +35,8 @@ class Place:
     """The statement that holds it, directly in the innermost of those or in the module."""
 
     @property
-    def functions(self) -> list[Function]:
-        return [scope for scope in self.scopes if isinstance(scope, Function)]
+    def functions(self) -> list[FunctionNode]:
+        return [scope for scope in self.scopes if isinstance(scope, FunctionNode)]
 
     @property
     def unit(self) -> ast.stmt:
@@ -71,9 +72,8 @@ class Module:
             raise Refusal(f"{path} is over {LARGEST_FILE:,} bytes. Leave it out with the setting ignore-paths.")
         try:
             source = SourceText(path, data)
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(source.text, path)
-        except (SyntaxError, ValueError, RecursionError) as error:
+            tree = parse(source.text, path)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise Refusal(f"{path} is not valid Python: {error}. Correct it, or list it in ignore-paths.") from None
         imports = [node for node in tree.body if isinstance(node, ast.ImportFrom) and node.module == "__future__"]
         features = {getattr(__future__, alias.name, None) for node in imports for alias in node.names}
@@ -83,7 +83,7 @@ class Module:
         """A place's unit, edited, as a program with the file's line numbers."""
         unit = place.unit
         assert unit.end_lineno
-        first = min(node.lineno for node in (unit, *getattr(unit, "decorator_list", ())))
+        first = first_line(unit)
         classes = [scope for scope in place.scopes if scope.lineno < first]
         headings = [f"{self._indent(scope.lineno)}class {scope.name}:\n" for scope in classes]
         if self._indent(classes[0].lineno if classes else first):
@@ -143,7 +143,7 @@ def own_proposals(module: Module, exemptions: Exemptions) -> Iterator[tuple[Prop
     for node, parent, place in walk(module, exemptions):
         is_cast = isinstance(node, ast.Call) and node.args and exemptions.is_type_argument(node.args[0], node)
         for proposal in () if is_cast else operators.propose(node, module.source):
-            if isinstance(node, Function):
+            if isinstance(node, FunctionNode):
                 first = next(statement for statement in node.body if not operators.is_docstring(statement))
                 if not exemptions.covers(first) or len(node.body) > node.body.index(first) + 1:
                     yield proposal, node, _start_of_body(node, place)
@@ -154,7 +154,7 @@ def own_proposals(module: Module, exemptions: Exemptions) -> Iterator[tuple[Prop
             yield operators.without_decorator(node, module.source), node, place
 
 
-def _start_of_body(function: Function, place: Place) -> Place:
+def _start_of_body(function: FunctionNode, place: Place) -> Place:
     runs = (s for s in function.body if not operators.is_docstring(s) and not isinstance(s, ast.Global | ast.Nonlocal))
     first = next((s for s in runs if not isinstance(s, ast.AnnAssign) or s.value), function.body[-1])
     return Place(first, first.lineno, (*place.scopes, function), first)

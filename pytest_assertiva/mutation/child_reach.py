@@ -8,6 +8,7 @@ from pytest_assertiva.mutation.catalog import Module
 from pytest_assertiva.mutation.operators import is_docstring
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.trials import Trial, Worker
+from pytest_assertiva.source.python_syntax import parse
 
 
 def watch_children(worker: Worker, recording: Recording, modules: Iterable[Module]) -> None:
@@ -36,7 +37,7 @@ def _must_come_first(node: ast.stmt) -> bool:
 
 
 def _telling(module: Module) -> bytes:
-    tree = ast.parse(module.source.text)
+    tree = parse(module.source.text)
     _Teller(module.source.path).visit(tree)
     start = next((at for at, node in enumerate(tree.body) if not _must_come_first(node)), len(tree.body))
     tree.body[start:start] = ast.parse(line_teller.SOURCE).body

@@ -12,6 +12,7 @@ from pytest_assertiva.mutation.catalog import Module, Place, Proposer, walk
 from pytest_assertiva.mutation.exemptions import Exemptions
 from pytest_assertiva.mutation.operators import Proposal
 from pytest_assertiva.mutation.text import Edit, SourceText
+from pytest_assertiva.source.texts import shared_start
 
 
 def require_cosmic_ray() -> None:
@@ -60,11 +61,6 @@ def _innermost_nodes(module: Module) -> list[ast.AST]:
     return owners
 
 
-def _shared_start(one: str, other: str) -> int:
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
-
-
 def _difference(source: SourceText, node: Any, after: str) -> Edit | None:
     """An operator rewrites a whole node, with the comments before it. The edit has only the words that changed."""
     before: str = node.get_code()
@@ -76,10 +72,10 @@ def _difference(source: SourceText, node: Any, after: str) -> Edit | None:
         start += len(first.prefix)
         end = start + len(before[len(first.prefix) :].rstrip())
         return Edit(start, end, source.line_ends(start, end))
-    head = _shared_start(before, after)
+    head = shared_start(before, after)
     while head and not before[head - 1].isspace():
         head -= 1
-    tail = _shared_start(before[head:][::-1], after[head:][::-1])
+    tail = shared_start(before[head:][::-1], after[head:][::-1])
     while tail and not before[-tail].isspace():
         tail -= 1
     old, new = before[head : len(before) - tail], after[head : len(after) - tail]

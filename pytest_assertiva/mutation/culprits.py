@@ -1,5 +1,6 @@
 """Finds which mutant of a pool made the whole suite fail, without running the whole suite again."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from pytest_assertiva.mutation.trials import Failure, Worker
 
 _TRIES_FOR_A_RARE_FAILURE = 24
 _TRIES_TO_BE_SURE = 3
+_TRIAL = 0.015
 
 
 class Search:
@@ -53,6 +55,11 @@ class Search:
         first, second = mutants[: len(mutants) // 2], mutants[len(mutants) // 2 :]
         return self._bisect(first if self._fails_with(first) else second)
 
+    def affordable_repeats(self) -> int:
+        """How many more mutants the failing tests can be tried on, for a tenth of the cost of the whole suite."""
+        recording = self._judge.recording
+        return 0 if self._is_rare else int(sum(recording.seconds) / 10 / (_TRIAL + recording.cost(self._sequence)))
+
     def verdict(self, candidate: Candidate) -> Verdict | None:
         """By the tests that showed the pool's failure again. None if they pass with this mutant."""
         if self._is_rare and not self._fails_with([candidate]):
@@ -75,4 +82,8 @@ def blame(
                 verdict = search.verdict(neighbour)
                 if verdict := verdict or judge.by_tests(worker, neighbour, users):
                     found[neighbour] = verdict
+    reached = (other for other in others if failure.test in judge.guide.reach(other).tests and other not in found)
+    for other in itertools.islice(reached, search.affordable_repeats() if found else 0):
+        if verdict := search.verdict(other):
+            found[other] = verdict
     return found

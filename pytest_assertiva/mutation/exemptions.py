@@ -5,14 +5,19 @@ import re
 from fnmatch import fnmatchcase
 
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.mutation.operators import Function, is_docstring
+from pytest_assertiva.mutation.operators import is_docstring
 from pytest_assertiva.mutation.text import SourceText
 from pytest_assertiva.settings import Settings
+from pytest_assertiva.source.python_syntax import FunctionNode
 
 _PRAGMA = re.compile(r"(?:#|//|/\*).*\bpragma\s*:?\s*no[ _-]?mutate\b:?\s*(block|start|end)?", re.IGNORECASE)
 _LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log"})
 _LOGGER = re.compile(r"(?:^|[._])(?:log|logger|logging|getlogger)(?:\(\))?$", re.IGNORECASE)
 _TYPE_MAKERS = frozenset({"TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType"})
+_GENERICS = frozenset(
+    {"Union", "Optional", "Callable", "Iterable", "Iterator", "Sequence", "Collection", "Mapping", "MutableMapping"}
+    | {form for name in ("Dict", "List", "Set", "FrozenSet", "Tuple", "Type") for form in (name, name.lower())}
+)
 _TYPING_DECORATORS = frozenset({"final", "override", "no_type_check", "dataclass_transform", "type_check_only"})
 _METADATA = frozenset({"__all__", "__author__", "__copyright__", "__doc__", "__email__", "__license__"})
 _ANNOTATION_FIELDS = frozenset({"annotation", "returns", "type_params"})
@@ -31,6 +36,15 @@ def dotted_name(node: ast.expr) -> str:
 
 def last_name(node: ast.expr) -> str:
     return dotted_name(node).removesuffix("()").rpartition(".")[2]
+
+
+def _is_type(node: ast.expr) -> bool:
+    """Programs read the values in `Literal` and `Annotated`, so a type with one of those is still mutated."""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+        return _is_type(node.left) or _is_type(node.right)
+    generics = {last_name(part.value) for part in ast.walk(node) if isinstance(part, ast.Subscript)}
+    is_generic = isinstance(node, ast.Subscript) and last_name(node.value) in _GENERICS
+    return is_generic and generics.isdisjoint({"Literal", "Annotated"})
 
 
 class Exemptions:
@@ -75,6 +89,10 @@ class Exemptions:
                 return True
             case ast.AnnAssign(annotation=annotation) if last_name(annotation) == "TypeAlias":
                 return True
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if name.lstrip("_")[:1].isupper() and _is_type(
+                value
+            ):
+                return True
             case ast.Assign(value=ast.Call() as call) if self._covers_call(call):
                 return last_name(call) in _TYPE_MAKERS or last_name(call) == "getLogger"
             case ast.stmt():
@@ -91,7 +109,7 @@ class Exemptions:
             return False
         return statement.lineno in self._block_heads or statement.end_lineno in self._block_heads
 
-    def _has_pragma_in_heading(self, definition: Function | ast.ClassDef) -> bool:
+    def _has_pragma_in_heading(self, definition: FunctionNode | ast.ClassDef) -> bool:
         return not self._block_heads.isdisjoint(range(definition.lineno, definition.body[0].lineno))
 
     def _covers_call(self, call: ast.Call) -> bool:

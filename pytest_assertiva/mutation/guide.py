@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_assertiva.mutation.catalog import Candidate
+from pytest_assertiva.mutation.catalog import Candidate, Definition
 from pytest_assertiva.mutation.influence import Influence, lines_of_statements
-from pytest_assertiva.mutation.operators import Function
 from pytest_assertiva.mutation.recording import Marks, Recording
 from pytest_assertiva.mutation.users import Users
+from pytest_assertiva.source.python_syntax import FunctionNode
 
 _LIKELY = 24
 
@@ -36,6 +36,7 @@ class Guide:
         self._reach: dict[tuple[str, ast.stmt, str], Reach] = {}
         self._order: dict[int, list[int]] = {}
         self._killers: dict[object, list[int]] = defaultdict(list)
+        self._lasting: dict[tuple[str, tuple[Definition, ...]], bool] = {}
         self._widened: set[object] = set()
         self._users = Users(recording, snapshot)
         self._lowered = [name.lower() for name in recording.names]
@@ -81,8 +82,13 @@ class Guide:
 
     def has_lasting_objects(self, candidate: Candidate) -> bool:
         """Whether any method of its class ran at import or in a shared fixture."""
-        path, classes = candidate.mutant.path, candidate.place.scopes[:1]
-        methods = [part for scope in classes for part in ast.walk(scope) if isinstance(part, Function)]
+        key = (candidate.mutant.path, candidate.place.scopes[:1])
+        if key not in self._lasting:
+            self._lasting[key] = self._ran_outside_tests(*key)
+        return self._lasting[key]
+
+    def _ran_outside_tests(self, path: str, classes: tuple[Definition, ...]) -> bool:
+        methods = [part for scope in classes for part in ast.walk(scope) if isinstance(part, FunctionNode)]
         outside = self._recording.outside_tests(path)
         for reach in self._recording.run.shared_reach.values():
             outside |= int(reach.get(path, "0"), 16)
@@ -97,7 +103,9 @@ class Guide:
         allowed = set(reach.tests if reach.is_guess else order)
         carried = self._killers["kept", *_keys(candidate)[1]]
         nearby = (test for key in _keys(candidate) for test in reversed(self._killers[key][-6:]) if test in allowed)
-        return list(dict.fromkeys([*hints, *nearby, *reversed(carried), *order]))
+        is_text = candidate.mutant.operator == "string" and len(order) > 1
+        quoting = filter(allowed.__contains__, self._users.quoting(candidate.mutant.original) if is_text else ())
+        return list(dict.fromkeys([*hints, *quoting, *nearby, *reversed(carried), *order]))
 
     def _by_promise(self, candidate: Candidate, reach: Reach) -> list[int]:
         """A few tests that are named after the code, quick and unlike each other. Then the rest in their own order."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pytest_assertiva.mutation.catalog import Definition, Module
 from pytest_assertiva.mutation.exemptions import last_name
-from pytest_assertiva.mutation.operators import Function
+from pytest_assertiva.source.python_syntax import FunctionNode
 
 _STORES = frozenset({"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"})
 _CALLS_TO_A_KEEPER = 2
@@ -17,26 +17,38 @@ _PLAIN_DECORATORS = ("property", "setter", "classmethod", "staticmethod", "overl
 
 @dataclass(frozen=True, slots=True)
 class Influence:
+    path: str
     names: frozenset[str]
     """What may hold another value."""
     statements: tuple[ast.stmt, ...]
     """Those that use one of them."""
     reads: frozenset[str]
     """The names that the statement itself uses."""
+    members: frozenset[str]
+    """Those of `names` that belong to a class, so that other files write them after a dot."""
 
     def meets(self, other: "Influence") -> bool:
-        return not self.names.isdisjoint(other.names | other.reads) or not other.names.isdisjoint(self.reads)
+        shared = self.names & (other.names | other.reads) | other.names & self.reads
+        if shared and self.path == other.path and shared <= self.members | other.members:
+            return not set(self.statements).isdisjoint(other.statements)
+        return bool(shared)
 
 
 class Flow:
     def __init__(self, module: Module, ran_at_import: int) -> None:
+        self._path = module.source.path
         self._ran_at_import = ran_at_import
         self._mentions: dict[str, list[ast.stmt]] = defaultdict(list)
         self._classes: dict[ast.stmt, str] = {}
         self._influences: dict[tuple[ast.stmt, bool], Influence] = {}
+        self._heirs: dict[str, set[str]] = defaultdict(set)
         statements = list(module.tree.body)
         for statement in statements:
             if isinstance(statement, ast.ClassDef):
+                bases = {name for base in statement.bases for name in _names_used(base)}
+                self._heirs[statement.name].add(statement.name)
+                for heirs in self._heirs.values():
+                    heirs |= {statement.name} if heirs & bases else set()
                 statements += statement.body
                 self._classes |= dict.fromkeys(statement.body, statement.name)
             for name in set(_names_used(statement)):
@@ -45,27 +57,42 @@ class Flow:
     def influence(self, unit: ast.stmt, at_import: bool) -> Influence:
         if (unit, at_import) not in self._influences:
             carriers = [unit] if at_import else list(self._keepers_above(unit))
-            names: set[str] = set()
+            followed: set[tuple[str, str | None]] = set()
             users = dict.fromkeys(carriers)
             for carrier in carriers:
-                for name in self._names_set_by(carrier) - names:
-                    names.add(name)
-                    new = [user for user in self._mentions.get(name, ()) if user not in users]
-                    users |= dict.fromkeys(new)
-                    carriers += filter(self._carries, new)
-            self._influences[unit, at_import] = Influence(frozenset(names), tuple(users), frozenset(_names_used(unit)))
+                for name in self._names_set_by(carrier):
+                    is_global = name in self._heirs or (
+                        isinstance(carrier, FunctionNode) and name in _globals_in(carrier)
+                    )
+                    owner = None if is_global else self._classes.get(carrier)
+                    if (name, owner) not in followed:
+                        followed.add((name, owner))
+                        new = [user for user in self._users_of(name, owner) if user not in users]
+                        users |= dict.fromkeys(new)
+                        carriers += (user for user in new if _reads(user, name) and self._carries(user))
+            names = frozenset(name for name, _ in followed)
+            members = frozenset(name for name in names if (name, None) not in followed)
+            reads = frozenset(_names_used(unit))
+            self._influences[unit, at_import] = Influence(self._path, names, tuple(users), reads, members)
         return self._influences[unit, at_import]
+
+    def _users_of(self, name: str, owner: str | None) -> Iterator[ast.stmt]:
+        """In a class that shares no heir with the owner, `self.name` is another attribute."""
+        for user in self._mentions.get(name, ()):
+            is_kin = owner is None or bool(self._heirs[owner] & self._heirs.get(self._classes.get(user, ""), set()))
+            if is_kin or name in _attributes_of_others(user):
+                yield user
 
     def _keepers_above(self, unit: ast.stmt) -> Iterator[ast.stmt]:
         callers = [unit]
         for _ in range(1 + _CALLS_TO_A_KEEPER):
             yield from (caller for caller in callers if keeps_results(caller))
-            named = (caller.name for caller in callers if isinstance(caller, Function))
+            named = (caller.name for caller in callers if isinstance(caller, FunctionNode))
             callers = [user for name in named if not name.startswith("__") for user in self._mentions.get(name, ())]
 
     def _carries(self, statement: ast.stmt) -> bool:
         """Whether it hands on, at import, what it was given."""
-        if not isinstance(statement, Function):
+        if not isinstance(statement, FunctionNode):
             return True
         is_wrapped = any(last_name(decorator) not in _PLAIN_DECORATORS for decorator in statement.decorator_list)
         return is_wrapped or bool(lines_of_statements(statement.body) & self._ran_at_import)
@@ -76,7 +103,7 @@ class Flow:
             called = [statement.value] if isinstance(statement, ast.Expr) else []
             names = {getattr(node, "id", None) or getattr(node, "attr", "") for node in stored}
             return (names | set(_shared_stores(statement)) | {n for c in called for n in _names_used(c)}) - {""}
-        names = {statement.name, *(_shared_stores(statement) if isinstance(statement, Function) else ())}
+        names = {statement.name, *(_shared_stores(statement) if isinstance(statement, FunctionNode) else ())}
         if statement.name in ("__init__", "__new__", "__post_init__"):
             attributes = (node for node in ast.walk(statement) if isinstance(node, ast.Attribute))
             names = {self._classes.get(statement, ""), *(a.attr for a in attributes if isinstance(a.ctx, ast.Store))}
@@ -85,10 +112,30 @@ class Flow:
 
 @functools.lru_cache(maxsize=4096)
 def keeps_results(statement: ast.stmt) -> bool:
-    if not isinstance(statement, Function):
+    if not isinstance(statement, FunctionNode):
         return False
     is_cached = any("cache" in last_name(decorator) for decorator in statement.decorator_list)
     return is_cached or next(_shared_stores(statement), None) is not None
+
+
+def _reads(statement: ast.stmt, name: str) -> bool:
+    """False where it only gives the name a value of its own."""
+    match statement:
+        case ast.Assign(targets=[ast.Name()], value=value) | ast.AnnAssign(target=ast.Name(), value=value):
+            return value is not None and name in _names_used(value)
+    return True
+
+
+@functools.lru_cache(maxsize=4096)
+def _attributes_of_others(statement: ast.stmt) -> set[str]:
+    attributes = (node for node in ast.walk(statement) if isinstance(node, ast.Attribute))
+    return {node.attr for node in attributes if getattr(node.value, "id", None) not in ("self", "cls")}
+
+
+def _globals_in(function: FunctionNode) -> set[str]:
+    """What it may change that is not its class's."""
+    bare = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    return bare & set(_shared_stores(function))
 
 
 def _shared_stores(statement: ast.stmt) -> Iterator[str]:
@@ -112,6 +159,7 @@ def _shared_stores(statement: ast.stmt) -> Iterator[str]:
                     yield last_name(holder)
 
 
+@functools.lru_cache(maxsize=16384)
 def may_leave_a_trace(statement: ast.stmt, function: ast.stmt, is_self_lasting: bool) -> bool:
     """Whether a statement, or one that it guards, can change something that outlives the test."""
     nodes = list(ast.walk(function))

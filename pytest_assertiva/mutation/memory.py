@@ -66,7 +66,7 @@ class Memory:
         self._test_paths = {path for path in self._test_paths if Path(path).stem not in imported}
         package = Path(__file__).parent
         return digest(
-            *(code_stamp(folder) for folder in (package, package.parent / "probe" / "trial")),
+            *(code_stamp(folder) for folder in (package, package.parent / "probe", package.parent / "probe" / "trial")),
             *(f"{name}={launch.environment[name]}" for name in sorted(relevant)),
             *(part for path, data in contents.items() if path not in self._test_paths for part in (path, data)),
             *(word for word in launch.arguments if word.startswith(("-W", "-o", "--strict", "--import-mode"))),

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 
 from pytest_assertiva.mutation.text import Edit, SourceText
+from pytest_assertiva.source.python_syntax import FunctionNode
 
 Proposal = tuple[str, Edit]
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _BOUNDARY: dict[type[ast.AST], str] = {ast.Lt: "<=", ast.LtE: "<", ast.Gt: ">=", ast.GtE: ">"}
 _NEGATION: dict[type[ast.AST], str] = {
@@ -184,7 +184,7 @@ def _statement(node: ast.stmt, source: SourceText) -> Iterator[Proposal]:
             yield removal
 
 
-def _body(function: Function, source: SourceText) -> Iterator[Proposal]:
+def _body(function: FunctionNode, source: SourceText) -> Iterator[Proposal]:
     statements = [statement for statement in function.body if not is_docstring(statement)]
     if not statements or getattr(statements[0], "decorator_list", None):
         return
@@ -195,13 +195,13 @@ def _body(function: Function, source: SourceText) -> Iterator[Proposal]:
     yield "body", Edit(start, end, replacement + source.line_ends(start, end))
 
 
-def _is_generator(function: Function) -> bool:
+def _is_generator(function: FunctionNode) -> bool:
     pending: list[ast.AST] = list(function.body)
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Yield | ast.YieldFrom):
             return True
-        if not isinstance(node, Function | ast.Lambda | ast.ClassDef):
+        if not isinstance(node, FunctionNode | ast.Lambda | ast.ClassDef):
             pending += ast.iter_child_nodes(node)
     return False
 

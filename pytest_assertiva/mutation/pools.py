@@ -32,7 +32,11 @@ class _Pool:
         if self._untried and not self._untried.isdisjoint(judge.guide.reach(candidate).tests):
             return False
         if not judge.guide.reach(candidate).is_complete:
-            others = (other for other in self._at_import if other.place.unit is not candidate.place.unit)
+            others = (
+                other
+                for other in self._at_import
+                if other.place.unit is not candidate.place.unit and not _are_other_words(candidate, other)
+            )
             if any(judge.guide.influence(candidate).meets(judge.guide.influence(other)) for other in others):
                 return False
         return not any(_may_hide(judge, candidate, other) for other in self.by_unit.get(candidate.place.unit, ()))
@@ -71,6 +75,14 @@ def _may_hide(judge: Judge, one: Candidate, other: Candidate) -> bool:
         return False
     is_lasting = judge.guide.has_lasting_objects(one)
     return any(may_leave_a_trace(mutant.place.statement, one.place.unit, is_lasting) for mutant in (one, other))
+
+
+def _are_other_words(one: Candidate, other: Candidate) -> bool:
+    """Two edited strings can only match each other if they did before."""
+    texts = sorted(
+        (candidate.mutant.original.lstrip("rbfuRBFU").strip("'\"").casefold() for candidate in (one, other)), key=len
+    )
+    return one.mutant.operator == other.mutant.operator == "string" and texts[0] not in texts[1]
 
 
 def _only_words(candidate: Candidate) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.trials import Trial
+from pytest_assertiva.source.python_syntax import first_line
 
 
 def stage(candidates: Sequence[Candidate], is_cold: bool) -> Trial:
@@ -31,5 +32,5 @@ def _swap(together: list[Candidate]) -> dict[str, Any]:
         "path": module.source.path,
         "excerpt": module.excerpt(together[0].place, [candidate.edit for candidate in together]),
         "flags": module.flags,
-        "chain": [[f.name, min(node.lineno for node in (f, *f.decorator_list))] for f in functions],
+        "chain": [[f.name, first_line(f)] for f in functions],
     }

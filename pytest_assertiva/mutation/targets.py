@@ -90,7 +90,11 @@ def _python_files(project: Project, folder: Path) -> list[str]:
 def is_ignored(path: str, patterns: list[str]) -> bool:
     """A pattern can match the whole path, or any run of its folders and name."""
     patterns = [pattern.replace("\\", "/").removeprefix("./").removeprefix("**/").strip("/") for pattern in patterns]
-    return any(fnmatchcase(f"/{path}/", f"*/{pattern}/*") for pattern in patterns)
+    return any(
+        fnmatchcase(f"/{path}/", f"*/{pattern}/*")
+        for written in patterns
+        for pattern in (written, written.replace("**/", ""))
+    )
 
 
 def _check_name(module: Module, name: str, text: str) -> None:

@@ -3,6 +3,7 @@
 import ast
 
 from pytest_assertiva.home import digest
+from pytest_assertiva.source.python_syntax import first_line, parse_if_valid
 
 
 class TestFile:
@@ -14,15 +15,15 @@ class TestFile:
         self._rest: list[bytes] = []
         self._digests: dict[str, str] = {}
         self._lines = data.splitlines()
-        try:
-            self._take(ast.parse(data).body)
-        except (SyntaxError, ValueError):
+        if tree := parse_if_valid(data):
+            self._take(tree.body)
+        else:
             self._rest = [data]
         self._shared_text = b"\n".join(self._rest)
 
     def _take(self, statements: list[ast.stmt]) -> None:
         for node in statements:
-            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            first = first_line(node)
             text = b"\n".join(self._lines[first - 1 : node.end_lineno])
             is_fixture = b"fixture" in text.partition(b"def ")[0]
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name[:4] == "test" and not is_fixture:

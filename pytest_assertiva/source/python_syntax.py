@@ -6,10 +6,10 @@ import warnings
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def parse(source: str | bytes) -> ast.Module:
+def parse(source: str | bytes, path: str = "<unknown>") -> ast.Module:
     """The code's warnings are neither shown nor, under `-W error`, taken for a syntax error."""
     with warnings.catch_warnings(action="ignore"):
-        return ast.parse(source)
+        return ast.parse(source, path)
 
 
 def parse_if_valid(source: str | bytes) -> ast.Module | None:

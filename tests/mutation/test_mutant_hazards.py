@@ -212,6 +212,39 @@ def test_two_mutants_do_not_hide_each_other(project):
     assert verdict(result, "really", "True")["killed_by"] == "test_app.py::test_nothing_is_noted"
 
 
+def test_code_that_has_no_line_or_that_warns_is_mutated_like_any_other(project):
+    app = r"""
+        PATTERN = "\d"
+
+        async def numbers():
+            yield 0
+            yield 1
+
+        async def chosen(wanted):
+            if wanted:
+                async for number in numbers():
+                    if number:
+                        yield number
+    """
+    tests = """
+        import asyncio, subprocess, sys, warnings
+        with warnings.catch_warnings(action="ignore"):
+            import app
+
+        def test_chosen():
+            async def check():
+                assert [number async for number in app.chosen(True)] == [1]
+            asyncio.run(check())
+
+        def test_child():
+            subprocess.run([sys.executable, "-c", ""])
+    """
+    result = project.write({"app.py": app, "test_app.py": tests, **SLOW_TEST}).run(
+        "--assertiva-mutate=app.py", "-W", "error"
+    )
+    assert set(statuses(result).values()) == {"killed", "survived"}
+
+
 def test_what_a_library_writes_from_c_does_not_reach_the_next_mutant(project):
     tests = """
         import ctypes, os, app

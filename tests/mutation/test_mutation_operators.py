@@ -37,11 +37,17 @@ def test_each_operator(operator, before, after):
         ('logger.info("a %s", 1 + 2)\n', {}),
         ("X = 1  # pragma: no mutate\n", {}),
         ('metrics.count("a", 1)\n', {"ignore_calls": ["metrics.*"]}),
+        ('Part = t.Union["Version", dict[str, int]]\n_Maybe = list["Part"] | None\n', {}),
         ("DEBUG = 1\n", {"ignore_lines": ["^DEBUG"]}),
     ],
 )
 def test_what_is_left_alone(source, settings):
     assert mutants(source, **settings) == []
+
+
+@pytest.mark.parametrize("source", ['Mode = Optional[Literal["r"]]\n', 'Rate = RATES["a"]\n', "first = list[0]\n"])
+def test_what_only_resembles_a_type_is_mutated(source):
+    assert mutants(source)
 
 
 def test_logging_can_be_asked_for():

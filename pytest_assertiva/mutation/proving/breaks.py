@@ -16,6 +16,7 @@ from pytest_assertiva.mutation.guide import Guide
 from pytest_assertiva.mutation.operators import Proposal
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.settings import Settings
+from pytest_assertiva.source.python_syntax import FunctionNode
 
 _GENTLEST_FIRST = ("body", "negation", "arithmetic", "return", "constant", "boolean", "condition", "string")
 _FUNCTIONS_AT_A_TIME = 4
@@ -42,7 +43,7 @@ class Breaks:
         self._units_of: dict[int, list[list[Candidate]]] = defaultdict(list)
         users = {unit: self._users(candidates) for unit, candidates in by_unit.items()}
         # What few tests run is most likely what those tests are about.
-        for unit in sorted(by_unit, key=lambda unit: (not isinstance(unit, operators.Function), len(users[unit]))):
+        for unit in sorted(by_unit, key=lambda unit: (not isinstance(unit, FunctionNode), len(users[unit]))):
             by_unit[unit].sort(key=self._rank)
             for test in users[unit]:
                 self._units_of[test].append(by_unit[unit])

@@ -6,6 +6,7 @@ that it needs loaded (primed), and at the start of collection (imported).
 """
 
 import atexit
+import gc
 import importlib.machinery
 import json
 import os
@@ -164,6 +165,7 @@ class Stand:
                 self._progress.tell("lost", lost)
             self._run([items[number] for number in self._request["tests"] if number in items])
             self._end(int(self._has_failed))
+        gc.freeze()
         left_out = set(self._plan["deselected"])
         chosen = [item for item in session.items if self._recorded_name(item.nodeid) not in left_out]
         self._run(self._in_recorded_order(chosen))

@@ -39,7 +39,8 @@ class Witness:
         return self._step if frame.f_code.co_filename.startswith(self._folder) else None
 
     def _step(self, frame: FrameType, event: str, value: object) -> Any:
-        self.lines.setdefault(frame.f_code.co_filename, set()).add(frame.f_lineno)
+        # Some of the code that Python adds to an `async for` has no line.
+        self.lines.setdefault(frame.f_code.co_filename, set()).add(frame.f_lineno or 0)
         self._count()
         return self._step
 
