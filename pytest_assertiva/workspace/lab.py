@@ -17,12 +17,12 @@ from pathlib import Path
 
 from assertiva_shims.contract import Blocked, Event, Job, Request
 
-from pytest_assertiva.progress import Stage
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.events import build_run
 from pytest_assertiva.evidence.rebase import joined, with_ids_under, with_paths_under
 from pytest_assertiva.evidence.run import Run
 from pytest_assertiva.probe.bulk import rare_collections
+from pytest_assertiva.progress import Stage
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
