@@ -36,7 +36,7 @@ from pytest_assertiva.delivery.yaml_nodes import (
     scalars,
     strings,
 )
-from pytest_assertiva.wording import say
+from pytest_assertiva.wording import say, some
 
 PROVIDER = "Azure Pipelines"
 _LEVELS = ("stages", "jobs", "steps", "variables")
@@ -147,6 +147,7 @@ class _Templates:
                 raise Unreadable(place, say("`{name}` is not in this repository.", name=name))
             if context["trail"].count(path) > 2:
                 raise Unreadable(place, say("`{name}` includes itself.", name=path))
+            self._pipeline.parts.setdefault(path, place)
             return self.expanded(path, mapping(use.get("parameters")), context["variables"], context["trail"])
         except Unreadable as error:
             if self._effort > MOST_NODES:
@@ -222,6 +223,10 @@ def _job(settings: dict[str, Any], variables: dict[str, str], pool: Any, place: 
         condition=scalar(settings.get("condition")),
     )
     job.leak = _tolerance(settings)
+    if "continueOnError" in settings and not job.leak:
+        job.notes.append(
+            say("`continueOnError` is false when templates are expanded, before any matrix variable is set.")
+        )
     phases = (mapping(phase).get("steps") for way in strategy.values() for phase in mapping(way).values())
     written = (
         [settings]
@@ -311,9 +316,22 @@ def _step(job: Job, number: int, settings: dict[str, Any], variables: dict[str, 
         found = "publish" if found == "container" and "push" in inputs.get("command", "buildAndPush").lower() else found
         step.commands = [Command((scalar(settings.get("task")) or step.action,), site, found, step.action)]
         job.judges_reports |= is_true(inputs.get("failtaskonfailedtests"))
+        if task == "publishtestresults":
+            job.notes += _about_results(step)
         if version := inputs.get("versionspec") or inputs.get("version"):
             job.uses("python" if "python" in task else "node" if "node" in task else task, version)
     return step
+
+
+def _about_results(step: Step) -> Iterator[str]:
+    files = some([step.inputs.get("testresultsfiles", "**/TEST-*.xml").replace(f"{TOP}/", "")])
+    yield say("It publishes {files} as `{kind}`.", files=files, kind=step.inputs.get("testresultsformat", "JUnit"))
+    if step.condition:
+        yield say("That step runs if `{condition}`.", condition=step.condition)
+    if is_true(step.inputs.get("failtaskonfailedtests")):
+        yield say("A failed test in that report fails the job.")
+    else:
+        yield say("Without `failTaskOnFailedTests`, a failed test in that report fails nothing.")
 
 
 def _script_of(task: str, inputs: dict[str, str]) -> str:

@@ -222,6 +222,7 @@ class _Reader:
                 defaults |= _filled(mapping(source.get("defaults")).get("run"), context)
             leak = self._tolerance(settings, context, f"needs.{job.name}.result")
             leak = leak and replace(leak, of_job=True)
+            job.notes += [say("The job has `{key}`.", key="continue-on-error")] if leak else []
             job.steps += self._steps_of(
                 job, settings.get("steps"), _Frame(context, defaults, trail, leak), itertools.count(1)
             )

@@ -1,11 +1,13 @@
 """GitLab CI: local includes, `extends`, anchors, `!reference`, rules, matrices and child pipelines."""
 
+import contextlib
 import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from pytest_assertiva.delivery.filters import path_filter
+from pytest_assertiva.delivery.gitlab_notes import notes_on
 from pytest_assertiva.delivery.model import (
     MOST_STEPS,
     Job,
@@ -101,6 +103,7 @@ class _Reader:
         whole: dict[str, Any] = {}
         for path in paths:
             self._files += 1
+            self._pipeline.parts.setdefault(path, place)
             try:
                 if path in trail:
                     raise Unreadable(place, say("`{name}` includes itself.", name=path))
@@ -113,9 +116,14 @@ class _Reader:
 
     def jobs(self, source: Any, place: Place, trail: tuple[str, ...]) -> list[Job]:
         config = self._included(source, place, trail) if trail else self._document(source, {}, ())
-        resolver = _Resolver(config, self._pipeline)
+        resolver, templates = _Resolver(config, self._pipeline), _Resolver(config, self._pipeline)
         defaults = {key: config[key] for key in _GLOBAL if key in config} | mapping(config.get("default"))
         stages = [".pre", *(strings(config.get("stages")) or ["build", "test", "deploy"]), ".post"]
+        for name, written in config.items():
+            if (name[:1] == "." or name == "default") and isinstance(written, dict):
+                self._pipeline.hidden.append(hidden := Job(name, place_of(name, place)))
+                with contextlib.suppress(Unreadable):  # One that no job uses may be broken without harm.
+                    hidden.notes = [*notes_on(templates.dereferenced(templates.extended(name)), written)]
         found: list[tuple[int, dict[str, Any], list[Job]]] = []
         for name in (
             name for name in config if name not in _NOT_JOBS and name[:1] != "." and isinstance(config[name], dict)
@@ -131,6 +139,7 @@ class _Reader:
                     raise OverflowError
                 stage = scalar(settings.get("stage")) or "test"
                 job.waits_elsewhere = bool(trail)
+                job.notes = [*notes_on(settings | {"stage": stage, "variables": variables}, config[name])]
                 found.append(
                     (
                         stages.index(stage) if stage in stages else len(stages),

@@ -179,6 +179,8 @@ class Job:
     """One of its steps can fail on what test reports say."""
     waits_elsewhere: bool = False
     """It may wait for something outside this pipeline."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences on its other settings."""
 
     def commands(self) -> Iterator[tuple[Step, Command]]:
         """Each with the leaks of its step and of this job."""
@@ -203,6 +205,10 @@ class Pipeline:
     unresolved: list[tuple[Place, str]] = field(default_factory=list)
     """Parts that could not be read, each with the reason. They may run anything."""
     is_local: bool = False
+    hidden: list[Job] = field(default_factory=list)
+    """Templates and defaults. They never run, and have only notes."""
+    parts: dict[str, Place] = field(default_factory=dict)
+    """The other files that it is made of, each with where it is brought in."""
 
     def upstream(self, job: Job) -> list[Job]:
         by_name = {other.name: other for other in self.jobs}

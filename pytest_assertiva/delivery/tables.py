@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pytest_assertiva.delivery.inventory import Gate, Inventory
-from pytest_assertiva.delivery.model import RELEASES, Kind, Status
+from pytest_assertiva.delivery.model import RELEASES, Job, Kind, Status
 from pytest_assertiva.delivery.verdicts import Open
 from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.evidence.sections import Block, Cell, Paragraph, Section, Table
@@ -130,6 +130,8 @@ def sections_of(inventory: Inventory, gaps: int, questions: list[Open], unselect
             Paragraph(text=say("To run a step in a copy of the project: `assertiva audit --run-check ID`.")),
             _steps(gates),
             _jobs(inventory),
+            *_templates(inventory),
+            _files(inventory),
         ]
         sections.append(Section(title=say("Every gate and job"), blocks=details, folded=True))
     return sections
@@ -170,18 +172,21 @@ def _steps(gates: list[Gate]) -> Table:
     rows: list[Row] = []
     kinds = _kinds()
     for group in _grouped(
-        gates, lambda gate: (gate.job, gate.step.number, gate.command.site.place, gate.command.tool, gate.command.kind)
+        gates,
+        lambda gate: (gate.job, gate.step.number, gate.command.site.place, gate.command.words[:3], gate.command.kind),
     ):
         gate = _strongest(group)
         command = gate.command
         name, shows = kinds[command.kind]
         reports = [report for report, pattern in _REPORTS.items() if re.search(pattern, command.text)]
+        pythons = dict.fromkeys(version for other in group for version in other.command.site.pythons)
         notes = [
             f"{shows}." if command.kind != "unknown" else "",
             say("It writes {reports}.", reports=", ".join(reports)) if reports else "",
             say("Its kind is guessed from its name.") if command.guessed else "",
             command.leak.reason if command.leak else "",
             say("Only if `{condition}`.", condition=brief(gate.step.condition)) if gate.step.condition else "",
+            say("On Python {versions}.", versions=", ".join(pythons)) if pythons and command.kind == "tests" else "",
             say("Through {tasks}.", tasks=some(command.site.via)) if command.site.via else "",
         ]
         rows.append(
@@ -208,12 +213,46 @@ def _jobs(inventory: Inventory) -> Table:
             str(job.legs) if job.legs else _status("unknown"),
             some(job.needs),
             f"`{brief(job.condition, 200)}`" if job.condition else "",
+            " ".join(dict.fromkeys([*job.notes, *_shells(job)])),
         ]
         for pipeline in inventory.pipelines
         if not pipeline.is_local
         for job in pipeline.jobs
     ]
     return Table(
-        columns=[say("Job"), say("Place"), say("Events"), say("Combinations"), say("Waits for"), say("Only if")],
+        columns=[
+            say("Job"),
+            say("Place"),
+            say("Events"),
+            say("Combinations"),
+            say("Waits for"),
+            say("Only if"),
+            say("Settings"),
+        ],
         rows=rows,
     )
+
+
+def _shells(job: Job) -> Iterator[str]:
+    """The least strict one."""
+    shells = {(step.shell.errexit, step.shell.pipefail) for step in job.steps if step.script and step.shell.posix}
+    for errexit, pipefail in sorted(shells)[:1]:
+        options = "-e -o pipefail" if pipefail else "-e"
+        yield say("Its shell has `{options}`.", options=options) if errexit else say("Its shell has no `-e`.")
+
+
+def _templates(inventory: Inventory) -> list[Table]:
+    jobs = {job.place: job for pipeline in inventory.pipelines for job in pipeline.hidden}
+    rows: list[Row] = [[f"`{job.name}`", f"`{place}`", " ".join(job.notes)] for place, job in jobs.items()]
+    return [Table(columns=[say("Hidden job or default"), say("Place"), say("Settings")], rows=rows)] if rows else []
+
+
+def _files(inventory: Inventory) -> Table:
+    rows: list[Row] = []
+    for pipeline in (pipeline for pipeline in inventory.pipelines if not pipeline.is_local):
+        jobs = Counter(job.place.path for job in pipeline.jobs)
+        hidden = Counter(place.path for place in {job.place for job in pipeline.hidden if job.name[0] == "."})
+        for path, origin in ({pipeline.path: None} | dict.fromkeys(jobs) | pipeline.parts).items():
+            role = say("Brought in at `{place}`.", place=origin) if origin else pipeline.provider
+            rows.append([f"`{path}`", role, str(jobs[path]), str(hidden[path] or "")])
+    return Table(columns=[say("File"), say("Role"), say("Jobs"), say("Hidden jobs")], rows=rows)

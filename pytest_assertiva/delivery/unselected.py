@@ -40,6 +40,8 @@ ASIDE = frozenset(
         "templates",
         "vendor",
         "_vendor",
+        "_vendored",
+        "vendored",
         "third_party",
         "target",
         "build",

@@ -1,5 +1,6 @@
 """YAML in which every scalar is text that knows its place. So `on` stays "on", and 3.10 stays "3.10"."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -28,11 +29,20 @@ class Reference(list[Any]):
     """GitLab's `!reference`."""
 
 
+class Merged(dict[str, Any]):
+    """A mapping with `<<`."""
+
+    own: dict[str, Any]
+    anchors: list[str]
+
+
 @dataclass(slots=True)
 class _Open:
     event: Any
     items: list[Any] = field(default_factory=list)
     size: int = 1
+    aliases: dict[int, str] = field(default_factory=dict)
+    """The names of those among its items, or in a list among them, by the identity of their value."""
 
 
 def load_all(text: str, path: str) -> list[Any]:
@@ -63,6 +73,8 @@ def _documents(text: str, path: str) -> Iterator[Any]:
             if event.anchor not in anchors:
                 raise Unreadable(place, say("The alias `{name}` has no finished anchor before it.", name=event.anchor))
             value, size = anchors[event.anchor]
+            for around in stack[-2:]:
+                around.aliases[id(value)] = event.anchor
         elif isinstance(event, yaml.ScalarEvent):
             is_null = not event.style and event.value in ("~", "null")
             value = Text.at("" if is_null else event.value, Place(path, place.line + (event.style in ("|", ">"))))
@@ -83,11 +95,13 @@ def _collection(closed: _Open) -> Any:
     if isinstance(closed.event, yaml.SequenceStartEvent):
         return Reference(closed.items) if closed.event.tag == "!reference" else closed.items
     pairs = [pair for pair in zip(closed.items[::2], closed.items[1::2], strict=True) if isinstance(pair[0], str)]
-    merged: dict[str, Any] = {}
-    for parents in (value for key, value in pairs if key == "<<"):
-        for parent in reversed(listed(parents)):
-            merged = overlaid(merged, mapping(parent))
-    return overlaid(merged, {key: value for key, value in pairs if key != "<<"})
+    own = {key: value for key, value in pairs if key != "<<"}
+    parents = [parent for key, value in pairs if key == "<<" for parent in reversed(listed(value))]
+    if not parents:
+        return own
+    merged = Merged(functools.reduce(overlaid, [*map(mapping, parents), own]))
+    merged.own, merged.anchors = own, [closed.aliases[id(parent)] for parent in parents if id(parent) in closed.aliases]
+    return merged
 
 
 def overlaid(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:

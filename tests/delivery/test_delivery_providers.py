@@ -301,3 +301,45 @@ def test_a_workflow_saved_on_windows_reads_the_same(project):
     saved = b"\xef\xbb\xbf" + workflow("pytest \\\n  tests/unit || true").replace("\n", "\r\n").encode()
     reviewed = Reviewed(project, SUITE | {CI: saved})
     assert (reviewed.places("masked-status"), reviewed.unselected) == ([f"{CI}:7"], ["test_save"])
+
+
+def rows_of(reviewed):
+    tables = (block for section in reviewed.review.sections for block in section.blocks if hasattr(block, "rows"))
+    return {row[0].strip("`"): row for table in tables for row in table.rows}
+
+
+def test_the_report_has_gitlabs_retries_reports_rules_and_hidden_jobs(project):
+    common = """
+        default:
+          retry: {max: 2, when: [runner_system_failure]}
+        .report:
+          artifacts: {reports: {junit: out.xml, coverage_report: {coverage_format: cobertura, path: cov.xml}}}
+        .unused: {extends: .unused}
+    """
+    ci = """
+        include: /ci/common.yml
+        variables:
+          IMAGE: !reference [.elsewhere, variables, IMAGE]
+        .base: &base
+          rules: [{if: $A}, {when: manual, allow_failure: true}]
+        unit: {<<: *base, extends: .report, script: pytest}
+        flaky: {<<: [*base], retry: 1, rules: [{if: $B}], script: pytest}
+    """
+    rows = rows_of(Reviewed(project, {GITLAB: ci, "ci/common.yml": common}))
+    assert rows["unit"][-1] == (
+        "Stage `test`. It builds on `base`, `.report`. Inherited rules: 2. Rule 2 is manual, and may fail. "
+        "Retries: 2, on `runner_system_failure`. A failing script is not retried. "
+        "It publishes `out.xml` as `junit`. It publishes `cov.xml` as `coverage_report`. "
+        "Taken from a file that is not here: `IMAGE`. Its shell has `-e -o pipefail`."
+    )
+    assert "`base`. Rules of its own: 1. Retries: 1, on `always`. So a check that fails and" in rows["flaky"][-1]
+    assert rows[".report"][-1].startswith("It publishes `out.xml`")
+    assert (rows[GITLAB][2:], rows["ci/common.yml"][2:]) == (["2", "1"], ["0", "2"])
+
+
+@pytest.mark.parametrize(
+    ("inputs", "said"), [("{}", "fails nothing"), ("{failTaskOnFailedTests: true}", "fails the job")]
+)
+def test_the_report_says_whether_azure_fails_on_published_results(project, inputs, said):
+    ci = f"steps:\n- bash: pytest\n- task: PublishTestResults@2\n  inputs: {inputs}\n"
+    assert said in rows_of(Reviewed(project, {AZURE: ci}))["job"][-1]
