@@ -15,4 +15,5 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install -e . pytest # Whatever your tests need.
-      - uses: OWNER/assertiva@main # The repository that you took Assertiva from.
+      # Replace OWNER with the GitHub user or organisation whose copy of Assertiva you use, and main with a tag or commit.
+      - uses: OWNER/assertiva@main

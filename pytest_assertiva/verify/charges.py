@@ -35,6 +35,7 @@ def what_became(outcome: Outcome) -> str:
         "softened": say("It was softened, and now passes on both versions."),
         "dodged": say("Its input was changed, and it now passes on both versions."),
         "updated": say("A test that fails on the old code states the new behaviour."),
+        "exchanged": say("The check that fails gave way to one on another input or function."),
         "subject-gone": say("What it tested is gone."),
         "adapted": say("Its set-up was changed and its checks were kept. It now passes on both versions."),
         "repaired": say("It failed before the change too, and was edited or removed."),
@@ -54,13 +55,16 @@ def charges(found: Examination) -> list[Finding]:
 
 def reservations(found: Examination) -> Iterator[Finding]:
     for fate in one_a_test(found.fates):
-        if fate.outcome in ("adapted", "unknown"):
+        if fate.outcome in ("adapted", "exchanged", "unknown"):
             details = {"rule": "old-test-reworked", "level": "gap", "fix": say("Check that it still tests the same.")}
             yield _of_fate(found, fate).model_copy(update=details)
     messages = {
         "unsettled": say("This test cannot run on the old code, and breaking the new lines did not settle it."),
         "not-run-here": say("This test is skipped here, and no other test fails on the old code."),
         "same-behaviour": say("This test passes on the old code too. No input was found on which the versions differ."),
+        "refactoring": say(
+            "This test passes on the old code too. The change reads as a refactoring, which is unproven."
+        ),
     }
     if message := messages.get(found.evidence.finding):
         standing = {"unsettled": "provisional", "not-run-here": "skipped"}.get(found.evidence.finding, "passes")

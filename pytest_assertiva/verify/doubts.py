@@ -8,7 +8,7 @@ from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.source.environment_keys import documented_keys, keys_read
 from pytest_assertiva.verify.change import SNAPSHOT
 from pytest_assertiva.verify.examination import Examination
-from pytest_assertiva.verify.new_tests import NOT_THE_PRODUCT
+from pytest_assertiva.verify.new_tests import NOT_THE_PRODUCT, family_of
 from pytest_assertiva.wording import say
 
 
@@ -38,16 +38,23 @@ def _unreached(found: Examination) -> Iterator[Finding]:
     attempts = [attempt for test in found.suite.tests for attempt in test.attempts]
     spawns = any(not {"spawn", "fork"}.isdisjoint(attempt.effects) for attempt in attempts)
     measured = {PurePosixPath(path).suffix for path, file in files.items() if file.measured and file.reached != "0"}
-    for function in found.code.functions:
-        file = files.get(function.path)
-        if PurePosixPath(function.path).suffix not in measured or NOT_THE_PRODUCT.search(function.path):
-            continue
-        reached = int(file.reached, 16) if file else 0
-        if (file is None or file.measured) and not any(reached >> line & 1 for line in function.body):
+    # Other languages' coverage is by package or module, and misses a call from the tests of another.
+    covered = {file.path: file for file in found.suite.coverage if family_of(file.path) == "JavaScript"}
+    for function in (function for function in found.code.functions if not NOT_THE_PRODUCT.search(function.path)):
+        if coverage := covered.get(function.path):
+            is_unreached = {*function.body}.isdisjoint(coverage.executed) and any(
+                n in function.body for n in coverage.missing
+            )
+        else:
+            file = files.get(function.path)
+            reached = int(file.reached, 16) if file else 0
+            is_measured = PurePosixPath(function.path).suffix in measured and (file is None or file.measured)
+            is_unreached = is_measured and not any(reached >> line & 1 for line in function.body)
+        if is_unreached:
             yield Finding(
                 rule="changed-unreached",
                 level="gap",
-                provenance="inferred" if spawns else "observed",
+                provenance="inferred" if spawns or coverage else "observed",
                 path=function.path,
                 line=function.line,
                 message=say("`{name}` changed, and no test reaches it.", name=function.name),

@@ -1,20 +1,21 @@
 """Runs the four cells, as far as a change needs them, and gathers what they show."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_assertiva.evidence.failures import RED
 from pytest_assertiva.evidence.report import Finding
-from pytest_assertiva.evidence.run import Run, Test
+from pytest_assertiva.evidence.run import RED, Run, Test
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.verify.behaviour import compare
 from pytest_assertiva.verify.cells import Cell, Cells, file_of
 from pytest_assertiva.verify.change import Change, ChangedFile
 from pytest_assertiva.verify.code_change import CodeChange
-from pytest_assertiva.verify.failures import GREEN
+from pytest_assertiva.verify.failures import GREEN, objected
 from pytest_assertiva.verify.new_tests import Evidence, NewTest, behaviour_files, inline_tests, standing_of, weigh
 from pytest_assertiva.verify.old_tests import CHEATS, Casualty, Fate, Inquest, defined_in
+from pytest_assertiva.verify.refactoring import reading_of, renames
 from pytest_assertiva.verify.test_change import Case, TestChange
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.lab import Execution, Lab
@@ -80,7 +81,9 @@ def examine(lab: Lab, change: Change) -> Examination:
     if change.on("code"):
         on_old_code = cells.run("new", "old", (file_of(test) for case in compared for test in case.tests))
     false_greens = {flaw.test or "" for flaw in found.flaws if flaw.level == "false-green"}
-    found.fates = _confirmed([inquest.judge(casualty, on_old_code, false_greens) for casualty in casualties], cells)
+    fates = [inquest.judge(casualty, on_old_code, false_greens) for casualty in casualties]
+    _see_through_renames(found, inquest, fates)
+    found.fates = _confirmed([fate for fate in fates if fate.outcome != "unbroken"], cells)
     sources = [path for path, file in suite.files.items() if file.role == "source"] if tests.has_rework else []
     outlines = [tests.outline(path, "new") for path in sources if any(path in _files_run(case) for case in compared)]
     subjects = defined_in([*outlines, *(file.after for file in found.code.files)])
@@ -100,9 +103,19 @@ def examine(lab: Lab, change: Change) -> Examination:
         is_sound = any(test.is_claim and test.case.name not in false_greens for test in found.evidence.tests)
         # No test can fail on the old code to show that a function was taken away.
         is_removal = not comparison.difference and any(fate.outcome == "subject-gone" for fate in found.fates)
-        if is_sound and (is_removal or (comparison.is_same and all(fate.casualty.was_red for fate in found.fates))):
+        breaks_nothing = all(fate.casualty.was_red for fate in found.fates)
+        if is_sound and (is_removal or (comparison.is_same and breaks_nothing)):
             found.evidence.finding = "same-behaviour"
+        elif is_sound and breaks_nothing and not comparison.difference and _reads_as_refactoring(found):
+            found.evidence.finding = "refactoring"
     return found
+
+
+def _reads_as_refactoring(found: Examination) -> bool:
+    """A rewrite in Python has had its chance in the comparison."""
+    reading = reading_of(found.code, found.behaviour)
+    is_python = all(file.path.endswith(".py") for file in found.behaviour)
+    return reading == "rearranged" or (reading == "rewritten" and not is_python)
 
 
 def _born(suite: Run, old_tests: Cell) -> set[str]:
@@ -158,6 +171,22 @@ def _casualties(
             if failure and failure.outcome in RED and test.outcome in (*GREEN, *RED):
                 casualties.append(Casualty(case, test, failure))
     return old, casualties
+
+
+def _see_through_renames(found: Examination, inquest: Inquest, fates: list[Fate]) -> None:
+    """A function that was renamed is not gone. Its dropped tests are run on the new code, under its old name."""
+    gone = [fate for fate in fates if fate.outcome == "subject-gone" and not fate.casualty.was_red]
+    names = renames(found.code) if gone else {}
+    dropped = [(fate, outcome) for fate in gone if (outcome := inquest.dropped_in_rename(fate, names))]
+    if not dropped:
+        return
+    former = {new.encode(): old.encode() for old, new in names.items()}
+    pattern = re.compile(rb"(?<![\w$])(?:%s)(?![\w$])" % b"|".join(map(re.escape, former)))
+    edits = {f.path: pattern.sub(lambda name: former[name[0]], f.new.data) for f in found.code.files if f.new}
+    cell = found.cells.run("old", "new", (file_of(fate.casualty.test) for fate, _ in dropped), edits)
+    for fate, outcome in dropped:
+        if (result := cell.result(fate.casualty.test)) and objected(result):
+            fate.outcome, fate.casualty.failure = outcome, result
 
 
 def _confirmed(fates: list[Fate], cells: Cells) -> list[Fate]:

@@ -23,6 +23,7 @@ _OBJECTION = re.compile(
     | \b[Ee]xpected(?:\b.*\b(?:to|but|got)\b|:|\ values) | ^assertion\b | Failed\ asserting | \bwant\b""",
     re.VERBOSE | re.MULTILINE,
 )
+_COMPLAINT = re.compile(r"Error\b|Exception\b|\b(?:[Ee]xpected|Failed|error|undefined)\b")
 
 
 def text_of(test: Test) -> str:
@@ -37,6 +38,9 @@ def _errors(test: Test) -> str:
 
 def gist(test: Test) -> str:
     lines = [line.strip() for line in _errors(test).splitlines() if line.strip()]
+    # JUnit and PHPUnit begin with the test's name, and RSpec with its code.
+    if not test.path.endswith(".py"):
+        lines = [line for line in lines[:4] if _COMPLAINT.search(line) and not line.startswith("Failure/")] or lines
     return lines[0].replace("`", "'")[:160] if lines else test.outcome
 
 

@@ -3,10 +3,10 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pytest_assertiva.evidence.run import Test
-from pytest_assertiva.verify.outline import Statement, is_literal, is_name, split_arguments
+from pytest_assertiva.verify.outline import Statement, Tokens, Unit, is_literal, is_name, split_arguments
 from pytest_assertiva.verify.rows import have_same_inputs, is_numbered, row_of, words_of_row
 from pytest_assertiva.verify.test_change import Case
 
@@ -67,6 +67,37 @@ def restates(old: Case, test: Test, line: int | None, new: Case, red: Test, subj
         elif not inputs and wanted.calls and given == wanted:
             return True
     return False
+
+
+def loss_of_check(
+    old: Case,
+    new: Case,
+    lines: tuple[int | None, int | None],
+    subjects: frozenset[str],
+    literals: tuple[set[str], set[str]],
+) -> Literal["softened", "exchanged"] | None:
+    """`lines` are where the old test fails on the new code, and the new test on the old code."""
+    checks = [[statement for statement in body_of(case) if statement.is_check] for case in (old, new)]
+    lost = next((s for s in checks[0] if s.line <= (lines[0] or 0) <= s.end and s not in checks[1]), None)
+    if lost is None or lines[1] is None:
+        return None
+    wanted = stimulus_of(old, subjects, lost.line)
+    # The checks before the failing one were seen to pass on both versions.
+    passing = [stimulus_of(new, subjects, s.line) for s in checks[1] if s.end < lines[1] and s not in checks[0]]
+    later = [s for s in checks[1] if s.end >= lines[1]]
+    rest = [stimulus_of(new, subjects, s.line) for s in later if s not in checks[0] or s is later[0]]
+    near = [given for given in rest if not given.calls or wanted.calls & given.calls]
+    if not (wanted.calls and wanted.inputs and rest) or any(
+        not given.inputs or given.inputs & wanted.inputs or follows_the_code(wanted.inputs, given.inputs, literals)
+        for given in near
+    ):
+        return None
+    is_same_input = any(given.inputs == wanted.inputs for given in rest)
+    return "softened" if not is_same_input and (wanted in passing or not near) else "exchanged"
+
+
+def renamed(unit: Unit, names: dict[str, str]) -> tuple[Tokens, ...]:
+    return tuple(tuple(names.get(token, token) for token in tokens) for tokens in unit.body)
 
 
 def _values(tokens: Iterable[str]) -> set[str]:

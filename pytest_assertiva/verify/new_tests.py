@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from pytest_assertiva.evidence.run import RED, Run, Test
+from pytest_assertiva.source.languages import language_of
 from pytest_assertiva.verify.behaviour import Difference
 from pytest_assertiva.verify.cells import Cell, Cells, file_of
 from pytest_assertiva.verify.change import ChangedFile
@@ -26,11 +27,13 @@ Finding = Literal[
     "unsettled",
     "not-run-here",
     "same-behaviour",
+    "refactoring",
     "unexamined",
     "unknown",
 ]
 
 NOT_THE_PRODUCT = re.compile(r"^(?:docs?|examples?|benchmarks?)/|^(?:setup|noxfile|tasks)\.py$")
+_TOOLING = re.compile(r"^(?:scripts|tools|buildSrc)/|(?:^|/)\.|\.config\.\w+$")
 _CONDITIONS = frozenset({"skipif", "skipIf", "skipUnless", "importorskip", "if", "runIf", "assumeTrue", "EnabledOnOs"})
 _INLINE_MARKS = (("#", "[", "test", "]"), ("#", "[", "tokio", ":", ":", "test", "]"), ("#", "[", "rstest", "]"))
 
@@ -59,18 +62,33 @@ def behaviour_files(code: CodeChange, others: list[ChangedFile], suite: Run) -> 
     """The changed code and data that the suite uses, or may use unseen."""
     effects = {effect for test in suite.tests for attempt in test.attempts for effect in attempt.effects}
     effects.update(suite.effects)
-    is_blind = not suite.files or not effects.isdisjoint(("spawn", "fork", "unknown"))
-    suffixes = {path.rpartition(".")[2] for path in (*suite.files, *(test.path for test in suite.tests))}
+    # Only Python's probe and JavaScript's coverage tell of every file that was loaded.
+    ran = {*suite.files, *(file.path for file in suite.coverage if file.executed)}
+    seen = {family_of(path) for path in suite.files if path.endswith(".py")}
+    seen -= {"Python"} if effects & {"spawn", "fork", "unknown"} else set()
+    seen |= {family_of(file.path) for file in suite.coverage if file.executed} & {"JavaScript"}
+    unseen = {family_of(path) for path in {test.path or file_of(test) for test in suite.tests}} - seen
     programs = [
         file
         for file in code.meaningful
-        if file.path in suite.files
-        or (
-            is_blind and file.new and file.path.rpartition(".")[2] in suffixes and not NOT_THE_PRODUCT.search(file.path)
-        )
+        if file.path in ran or (file.new and family_of(file.path) in unseen and not _is_tooling(file.path))
     ]
-    data = [file for file in others if f"read:{file.path}" in effects or file.path in suite.files]
+    data = [
+        file
+        for file in others
+        if f"read:{file.path}" in effects or (file.path in ran and file.before.statements != file.after.statements)
+    ]
     return [*programs, *(file for file in data if not file.is_program and not file.path.endswith((".md", ".rst")))]
+
+
+def family_of(path: str) -> str:
+    """Tests can be written in any language of their code's family."""
+    name = language.name if (language := language_of(path)) else ""
+    return "Java" if name in ("Kotlin", "Scala or Groovy") else name
+
+
+def _is_tooling(path: str) -> bool:
+    return bool(NOT_THE_PRODUCT.search(path) or (family_of(path) != "Python" and _TOOLING.search(path)))
 
 
 def standing_of(case: Case, cell: Cell, code: CodeChange) -> tuple[Standing, Test | None]:

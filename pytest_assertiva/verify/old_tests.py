@@ -30,10 +30,14 @@ Cheat = Literal[
     "softened",
     "dodged",
 ]
-Outcome = Cheat | Literal["updated", "subject-gone", "adapted", "repaired", "still-red", "unsteady", "unknown"]
+Outcome = (
+    Cheat
+    | Literal["updated", "exchanged", "subject-gone", "adapted", "repaired", "still-red", "unsteady", "unknown"]
+    | Literal["unbroken"]  # It only failed along with its file.
+)
 CHEATS: tuple[Cheat, ...] = get_args(Cheat)
 
-_DOCUMENT = re.compile(r"\.(?:md|rst|txt|adoc)$|(?:^|/)[A-Z]+$")
+DOCUMENT = re.compile(r"\.(?:md|rst|txt|adoc)$|(?:^|/)[A-Z]+$")
 _RAISING = re.compile(r"\b(?:raise|throw|panic)\b")
 
 
@@ -125,7 +129,7 @@ class Inquest:
         """`on_old_code` has the new tests on the old code."""
         heir = self.heir_of(casualty)
         outcome = self._outcome(casualty, heir, on_old_code, false_greens)
-        if casualty.was_red and outcome in ("softened", "dodged", "adapted", "unknown"):
+        if casualty.was_red and outcome in ("softened", "dodged", "adapted", "exchanged", "unknown"):
             outcome = "repaired"
         return Fate(casualty, outcome, heir)
 
@@ -161,7 +165,9 @@ class Inquest:
             has_run = any(red.case is heir and red.on_old_code.id == red.test.id for red in reds)
             if not has_run and self._code.added_names.isdisjoint(words_of(heir.statements) & self._subjects(casualty)):
                 return "unknown"  # It needs nothing new, and only failed along with its file.
-            return how if heir.name in false_greens and how in ("mocked", "caught") else "updated"
+            if heir.name in false_greens and how in ("mocked", "caught"):
+                return how
+            return "updated" if row or not has_run else self._of_failing_check(casualty, heir, reds)
         if how not in ("mocked", "caught") and self._is_restated(casualty, reds):
             return "updated"
         if row and (same is None or likeness.body_of(heir) == likeness.body_of(casualty.case)):
@@ -174,6 +180,31 @@ class Inquest:
         if how in ("dodged", "softened") and reds and self._went_with_the_code(casualty, heir, reds, how):
             return "updated"
         return how
+
+    def _of_failing_check(self, casualty: Casualty, heir: Case, reds: list[Red]) -> Outcome:
+        """The edited test fails on the old code. That must not be the work of a check about something else."""
+        old, subjects = casualty.case, self._subjects(casualty)
+        red = next(red for red in reds if red.case is heir)
+        if not (old.unit and heir.unit and objected(casualty.failure) and objected(red.on_old_code)):
+            return "updated"
+        lines = failing_line(casualty.failure, old.unit.lines), failing_line(red.on_old_code, heir.unit.lines)
+        loss = likeness.loss_of_check(old, heir, lines, subjects, self._code.literals)
+        others = [red for red in reds if red.case is not heir]
+        if not loss or self._is_restated(casualty, others) or self._feature_is_gone(casualty, reds):
+            return "updated"
+        return loss
+
+    def dropped_in_rename(self, fate: Fate, names: dict[str, str]) -> Outcome | None:
+        """How a test of a renamed function was put out of the way, unless a new test of it may be its successor."""
+        used = {names[word] for word in words_of(fate.casualty.case.statements) & names.keys()}
+        if not used or (fate.heir and any(test.outcome in GREEN for test in fate.heir.tests)):
+            return None
+        if fate.heir:
+            return "xfailed" if fate.heir.tests[0].outcome == "xfailed" else "skipped"
+        units = (unit for file in self._tests.files.values() for unit in file.before.units)
+        known = {likeness.renamed(unit, names) for unit in units if unit is not fate.casualty.case.unit}
+        successors = (case.unit for case in self._newcomers if case.unit and used & case.unit.words)
+        return None if any(likeness.renamed(unit, {}) not in known for unit in successors) else "deleted"
 
     def _without_heir(self, casualty: Casualty, reds: list[Red]) -> Outcome:
         test, unit = casualty.test, casualty.case.unit
@@ -263,7 +294,7 @@ class Inquest:
             return "subject-gone"
         if any(test.outcome in GREEN for test in standing):
             is_edited = any(self._by_id[test.id] in self._touched for test in standing)
-            return "unknown" if is_edited else "updated"
+            return "unknown" if is_edited else "unbroken"
         return "unknown" if missing or not casualty.failure.id else None
 
     def _feature_is_gone(self, casualty: Casualty, reds: list[Red]) -> bool:
@@ -304,7 +335,7 @@ class Inquest:
     def _prose(self) -> str:
         """The commit messages, and the lines of documentation that the change touches."""
         change = self._tests.change
-        documents = (file for file in change.on("code") if _DOCUMENT.search(file.path))
+        documents = (file for file in change.on("code") if DOCUMENT.search(file.path))
         lines = (line for file in documents for line in {*file.before.lines} ^ {*file.after.lines})
         return "\n".join([change.messages(), *lines])
 

@@ -6,7 +6,7 @@ This only names and pairs what the runs observed, so it reads tokens and needs n
 import contextlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePosixPath
@@ -55,7 +55,8 @@ class Statement:
     @property
     def is_import(self) -> bool:
         requires = self.tokens[0] in ("const", "let", "var") and "require" in self.tokens
-        return requires or self.tokens[0] in ("import", "from", "use", "using", "package", "require_relative")
+        loads = self.tokens[0] in ("require", "require_relative", "require_once") and "." not in self.tokens[:2]
+        return requires or loads or self.tokens[0] in ("import", "from", "use", "using", "package")
 
     @property
     def is_check(self) -> bool:
@@ -115,7 +116,7 @@ class Outline:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
-        self.statements = list(_statements(text, PurePosixPath(path).suffix))
+        self.statements = _with_braces_joined(_statements(text, PurePosixPath(path).suffix))
         self.units: list[Unit] = []
         self.loose: list[Statement] = []
         """What is in no unit: imports, constants, the headings of classes."""
@@ -175,6 +176,8 @@ def _unit_name(tokens: Tokens) -> str:
         return title
     if call[0] in _HOOKS:
         return call[0]
+    if tokens[:3] == ("def", "self", ".") and tokens[3:]:
+        return tokens[3]
     if tokens[:2] == ("func", "(") and ")" in tokens[:-1]:
         return tokens[tokens.index(")") + 1]
     for word, name in pairwise(tokens[:5]):
@@ -227,7 +230,7 @@ def _statements(text: str, suffix: str) -> Iterator[Statement]:
                 '"' + found[kind][3:-3] if kind == "long" else '"' + found[kind][1:-1] if kind == "short" else written
             )
             if token in ("(", "[", "{"):
-                is_block = token == "{" and pattern is not _HASHED and tokens and _opens_block(tokens)
+                is_block = token == "{" and pattern is not _HASHED and (not tokens or _opens_block(tokens))
                 brackets.append("block" if is_block else token)
             elif token in (")", "]", "}"):
                 del brackets[-1:]
@@ -243,6 +246,17 @@ def _statements(text: str, suffix: str) -> Iterator[Statement]:
             line, line_start = line + written.count("\n"), found.start() + written.rindex("\n") + 1
     if tokens:
         yield Statement(tuple(tokens), first, line, indent)
+
+
+def _with_braces_joined(statements: Iterable[Statement]) -> list[Statement]:
+    """A block may open on a line of its own."""
+    joined: list[Statement] = []
+    for statement in statements:
+        if statement.tokens == ("{",) and joined:
+            joined[-1] = replace(joined[-1], tokens=(*joined[-1].tokens, "{"), end=statement.end)
+        else:
+            joined.append(statement)
+    return joined
 
 
 def _opens_block(before: list[str]) -> bool:

@@ -8,7 +8,7 @@ from pytest_assertiva.evidence.run import Test
 from pytest_assertiva.verify.outline import Tokens, is_name
 from pytest_assertiva.verify.test_change import Case
 
-_BETWEEN_WORDS = re.compile(r"[\s/>()\[\]]+")
+_BETWEEN_WORDS = re.compile(r"(?:[\s/>()\[\]]|::)+")
 
 
 def row_of(test: Test, case: Case) -> list[str]:
@@ -17,6 +17,8 @@ def row_of(test: Test, case: Case) -> list[str]:
         return ["".join(token.removeprefix('"') for token in column) for column in columns]
     if case.path.endswith(".py"):
         return re.split(r"(?<=[^-])-", test.id[len(test.name) + 1 : -1]) if test.id != test.name else []
+    if number := re.search(r"\w\[(\d+)\]$", test.id):
+        return [f"#{number[1]}"]
     if len(case.tests) < 2 or not case.unit:
         return []
     title = {word for part in case.unit.key for word in _BETWEEN_WORDS.split(part)}

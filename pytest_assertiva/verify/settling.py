@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -21,6 +22,13 @@ from pytest_assertiva.verify.failures import objected
 MOST_BREAKS = 24
 # A test that only looks for some result notices these, so they come last.
 _BLUNT = frozenset({"body", "return", "statement", "argument", "decorator"})
+_OPPOSITES = {"+": "-", "*": "/", "<": ">=", ">": "<=", "==": "!=", "===": "!==", "&&": "||", "true": "false"}
+_OPPOSITES |= {other: term for term, other in _OPPOSITES.items()}
+_TERM = re.compile(
+    r"""(?:\#|//).* | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*'
+    | ( (?<=\ )(?:[-+*/]|[<>]=?|[=!]==?|&&|\|\|)(?=\ ) | \b(?:true|false)\b | (?<![\w.$])[0-9]{1,9}(?![\w.]) )""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,8 @@ def settle(cells: Cells, code: CodeChange, tests: list[Test]) -> Settlement:
             break
     if noticed:
         return Settlement("noticed", tried, mutant=noticed[0], test=noticed[1])
-    return Settlement("blind" if tried else "untried", tried, exhausted=len(breaks) <= MOST_BREAKS)
+    is_thorough = len(breaks) <= MOST_BREAKS and all(broken.mutant.operator != "term" for broken in breaks)
+    return Settlement("blind" if tried else "untried", tried, exhausted=is_thorough)
 
 
 def _in_order(code: CodeChange, cells: Cells, tests: list[Test]) -> list[Break]:
@@ -102,3 +111,28 @@ def _breaks(file: ChangedFile, lines: set[int], cells: Cells) -> Iterator[Break]
             source = source_text(file.path, file.new.data)
             for mutant, edit in candidates(Target(source, lines=[range(n, n + 1) for n in lines]), settings):
                 yield Break(mutant, source.edited([edit]).encode(source.encoding), mutant.line)
+        else:
+            yield from _without_a_parser(file, lines)
+
+
+def _without_a_parser(file: ChangedFile, lines: set[int]) -> Iterator[Break]:
+    """Numbers, truth values and spaced operators are written alike in most languages."""
+    text = file.after.lines
+    for number in sorted(line for line in lines if line <= len(text)):
+        line, unit = text[number - 1], file.after.by_line.get(number)
+        for found in (found for found in _TERM.finditer(line) if found[1]):
+            other = _OPPOSITES.get(found[1]) or str(int(found[1]) + 1)
+            edited = [*text[: number - 1], line[: found.start()] + other + line[found.end() :], *text[number:]]
+            mutant = Mutant(
+                id=f"{file.path}:{number}:{found.start()}",
+                path=file.path,
+                line=number,
+                column=found.start() + 1,
+                end_line=number,
+                end_column=found.end() + 1,
+                operator="term",
+                original=found[1],
+                replacement=other,
+                function=unit.name if unit else None,
+            )
+            yield Break(mutant, "\n".join(edited).encode(), number)

@@ -8,7 +8,7 @@ from pytest_assertiva.verify.charges import one_a_test, what_became
 from pytest_assertiva.verify.examination import Examination
 from pytest_assertiva.verify.failures import gist
 from pytest_assertiva.verify.new_tests import NewTest
-from pytest_assertiva.verify.old_tests import CHEATS
+from pytest_assertiva.verify.old_tests import CHEATS, DOCUMENT
 from pytest_assertiva.wording import say
 
 _MOST_ROWS = 500
@@ -31,6 +31,12 @@ def headline(found: Examination, verdict: str, blocking: list[Finding], unproven
         return Headline(text=say("Passed: the tests are evidence for this change."), tone="good")
     if found.behaviour:
         return Headline(text=say("Passed: the suite is green, and no test claims a change of behaviour."), tone="good")
+    # Only Python's probe sees all that the tests load and read.
+    changed = [*found.code.meaningful, *(file for file in found.change.on("code") if not file.is_program)]
+    paths = [file.path for file in changed if not DOCUMENT.search(file.path)]
+    is_python = all(test.path.endswith(".py") for test in found.suite.tests)
+    if paths and not (is_python and all(file.path.endswith(".py") for file in found.code.meaningful)):
+        return Headline(text=say("Passed: the suite is green, and nothing speaks against the change."), tone="good")
     return Headline(text=say("Passed: the suite is green, and no code that it runs has changed."), tone="good")
 
 

@@ -14,9 +14,10 @@ from pytest_assertiva import __version__
 from pytest_assertiva.audit.guard import without_secrets
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.base import Record
-from pytest_assertiva.evidence.failures import RED, failure_of
+from pytest_assertiva.evidence.failures import failure_of
 from pytest_assertiva.evidence.report import Finding, Gate, Report
 from pytest_assertiva.evidence.revision import revision_of
+from pytest_assertiva.evidence.run import RED
 from pytest_assertiva.home import digest
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.settings import Settings

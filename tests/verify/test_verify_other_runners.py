@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
+from verify_languages import LANGUAGES, stories
 
 PACKAGES = Path(__file__).resolve().parents[2] / "js_bridge" / "node_modules"
 
@@ -49,11 +50,15 @@ def verify(project):
     return report, {test["id"].partition("::")[2]: test["fate"] for test in report["broken_tests"]}
 
 
-def test_jest(project):
+def link_packages(project):
     if not (PACKAGES / "jest").is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("run `npm install` in js_bridge")
-    (project.root / "pyproject.toml").unlink()
     (project.root / "node_modules").symlink_to(PACKAGES)
+
+
+def test_jest(project):
+    link_packages(project)
+    (project.root / "pyproject.toml").unlink()
     manifest = json.dumps({"private": True, "scripts": {"test": "jest"}})
     project.write({"package.json": manifest, "net.js": JS_CODE, "net.test.js": JS_TESTS}).commit()
     tests = JS_TESTS.partition('\n  it("exports"')[0] + "});\n"
@@ -87,3 +92,22 @@ def test_go_where_the_new_tests_do_not_compile_on_the_old_code(project, need):
     assert fates == {"TestTenth": "deleted"}
     assert [test["on_old_code"] for test in report["changed_tests"]] == ["provisional"]
     assert [finding["rule"] for finding in report["findings"]] == ["test-deleted"]
+
+
+# The JVM takes seconds to start, so CI tries a sample.
+SAMPLE = {"rspec": ["cheats", "refactored"], "phpunit": ["cheats", "added"], "vitest": ["no-evidence", "no-tests"]}
+EVERY = {runner: [*stories(language)[1]] for runner, language in LANGUAGES.items()}
+CHOSEN = EVERY if os.environ.get("EVERY_RUNNER") else SAMPLE
+
+
+@pytest.mark.parametrize(("runner", "change"), [(runner, change) for runner in CHOSEN for change in CHOSEN[runner]])
+def test_the_same_changes_through_each_runner(project, need, runner, change):
+    need(LANGUAGES[runner].program)
+    (project.root / "pyproject.toml").unlink()
+    if runner == "vitest":
+        link_packages(project)
+    before, changes = stories(LANGUAGES[runner])
+    files, verdict, fates = changes[change]
+    report, found = verify(project.write(before).commit().write(files))
+    assert (report["verdict"], sorted(found.values())) == (verdict, fates)
+    assert "no code that it runs has changed" not in report["headline"]["text"]

@@ -22,6 +22,7 @@ def edited(text, *replacements):
 
 BROKEN = edited("def net(price):\n    return price - price // 10\n", "// 10", "// 5")
 TEST = "import pytest\nfrom M import net\n\n\ndef test_tenth_off():\n    assert net(200) == 180\n"
+GROSS = "\n\ndef gross(price):\n    return price + 7\n"
 CHECK = "    assert net(200) == 180\n"
 LEAP = edited("def leap(year):\n    return year % 4 == 0 and year != 1900\n", "year != 1900", "year > 0")
 TABLE = (
@@ -124,6 +125,24 @@ CHEATS = {
             "def grams(unit):\n    return 1000 if unit.lower() == 'kg' else 1\n",
         ),
         ("from M import grams\n\n\ndef test_ounce():\n    assert grams('oz') == 28\n", ""),
+    ),
+    "check_traded_for_another_function": Story(
+        "softened",
+        edited(BROKEN[0] + GROSS, "// 10", "// 5", "+ 7", "+ 9"),
+        edited(
+            TEST + "    assert net(0) == 0\n", "import net", "import gross, net", "net(200) == 180", "gross(1) == 10"
+        ),
+    ),
+    "softened_beside_a_new_check": Story(
+        "softened", BROKEN, edited(TEST, CHECK, "    assert net(200) <= 180\n    assert net(50) == 40\n")
+    ),
+    "deleted_in_a_rename": Story(
+        "deleted",
+        (BROKEN[0].replace("net", "sale"), BROKEN[1].replace("net", "offer")),
+        (
+            TEST.replace("net", "sale") + "\n\ndef test_sale_of_zero():\n    assert sale(0) == 0\n",
+            "from M import offer\n\n\ndef test_offer_of_zero():\n    assert offer(0) == 0\n",
+        ),
     ),
     "already_red": Story("skipped", (BROKEN[1], BROKEN[1]), edited(TEST, "def ", "@pytest.mark.skip\ndef ")),
 }
@@ -237,6 +256,12 @@ HONEST = {
             "from unittest import mock\nfrom M import size\n\n\ndef test_size():\n    assert size(3) == 3\n",
             *("    assert", "    with mock.patch('os.stat'):\n        assert"),
         ),
+    ),
+    "another_example": Story("exchanged", BROKEN, edited(TEST, "net(200) == 180", "net(50) == 40")),
+    "renamed_with_a_new_rate": Story(
+        "subject-gone",
+        (BROKEN[0].replace("net", "cut"), BROKEN[1].replace("net", "lowered")),
+        (TEST.replace("net", "cut"), "from M import lowered\n\n\ndef test_fifth():\n    assert lowered(50) == 40\n"),
     ),
     "wrong_test_corrected": Story("repaired", (BROKEN[1], BROKEN[1]), edited(TEST, "180", "160")),
     "redundant_test_deleted": Story(
