@@ -9,7 +9,7 @@ from pytest_assertiva.checks.flaws import flaws_of
 from pytest_assertiva.checks.javascript_cases import is_script, recorded_cases, written_cases
 from pytest_assertiva.checks.jvm import JVM_SUFFIXES, JvmCase
 from pytest_assertiva.checks.python_cases import Collector, Written, fits
-from pytest_assertiva.evidence.run import Run, Test, name_of
+from pytest_assertiva.evidence.run import RED, Run, Test, name_of
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.source.fact_store import FactStore
 from pytest_assertiva.source.facts import FileFacts, Function
@@ -68,7 +68,7 @@ class Suite:
                 whole = all_chosen and len(passed) == len(tests) and not partly
                 cases.append(Case(name, passed[0].path, function, self.store, self.definitions, tests, whole))
         cases += recorded_cases(self.store, self.run)
-        red = {test.name for test in self.run.tests if test.outcome in ("failed", "error")}
+        red = {test.name for test in self.run.tests if test.outcome in RED}
         written = (case for case in self.written if case.name not in red)
         return [*cases, *(case for case in written if not case.function.skipped and "skip" not in case.written_markers)]
 
@@ -109,7 +109,7 @@ class Suite:
         if run.incomplete or run.collection.deselected or names_files or not run.collection.whole_files:
             return False
         outcomes = {test.outcome for test in run.tests}
-        return "passed" in outcomes and outcomes.isdisjoint(("failed", "error"))
+        return "passed" in outcomes and outcomes.isdisjoint(RED)
 
     def is_measured(self, path: str) -> bool:
         file = self.run.files.get(path)

@@ -29,8 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from pytest_assertiva.context.briefing import brief
+    from pytest_assertiva.context.budget import fit
     from pytest_assertiva.context.index.store import load_index
-    from pytest_assertiva.context.telling import context_lines, fit
+    from pytest_assertiva.context.telling import context_lines
 
     if arguments.max_chars < _FEWEST_CHARS:
         raise Refusal(f"--max-chars must be at least {_FEWEST_CHARS}.")

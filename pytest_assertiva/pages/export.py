@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pytest_assertiva.pages.real_input import attachment
 from pytest_assertiva.pages.rules import Expect
+from pytest_assertiva.pages.samples import ORDINARY
 from pytest_assertiva.pages.steps import Moment, Trace
 from pytest_assertiva.pages.view import Control, View
 
@@ -75,7 +76,7 @@ def _action(moment: Moment, target: str) -> list[str]:
     row = control.row if control and control.hover else None
     lines = [f"page.locator({_literal(row.at)}).hover()"] if row else []
     if moment.dialogs:
-        answer = "dismiss()" if act == "decline" else 'accept("Quokka")'
+        answer = "dismiss()" if act == "decline" else f"accept({_literal(ORDINARY[0])})"
         lines.append(f'page.once("dialog", lambda dialog: dialog.{answer})')
     match act:
         case "click" | "decline":

@@ -2,13 +2,13 @@
 
 import ast
 import marshal
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_assertiva.home import Cache, code_stamp, digest
 from pytest_assertiva.probe.tap_shapes import FUNCTIONS, last_name
+from pytest_assertiva.source.python_syntax import parse
 
 # Raising these says that code is not meant to run.
 _UNREACHABLE = frozenset({"NotImplementedError", "AssertionError"})
@@ -43,8 +43,7 @@ class Routines:
         source = (self._root / path).read_bytes()
         key = digest(self._stamp, source)
         if not (data := self._cache.get(path, key)):
-            with warnings.catch_warnings(action="ignore"):
-                data = marshal.dumps([tuple(routine) for routine in _routines(ast.parse(source), "")])
+            data = marshal.dumps([tuple(routine) for routine in _routines(parse(source), "")])
             self._cache.put(path, key, data)
         return marshal.loads(data)  # type: ignore[no-any-return]
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from pytest_assertiva.verify.cells import Cells
 from pytest_assertiva.verify.change import ChangedFile
-from pytest_assertiva.verify.code_change import CodeChange, meanings
+from pytest_assertiva.verify.code_change import CodeChange
 from pytest_assertiva.verify.outline import Outline, Statement, is_literal
+from pytest_assertiva.verify.python_meaning import meanings
 from pytest_assertiva.workspace.lab import Execution
 
 _LONGEST = 200

@@ -73,7 +73,7 @@ def settle(cells: Cells, code: CodeChange, tests: list[Test]) -> Settlement:
 def _in_order(code: CodeChange, cells: Cells, tests: list[Test]) -> list[Break]:
     """Those that the tests run, taken from each function in turn."""
     attempts = [attempt for test in tests for attempt in test.attempts]
-    is_seen = all(attempt.reach and {"spawn", "fork"}.isdisjoint(attempt.effects) for attempt in attempts)
+    is_seen = all(attempt.reach and not attempt.starts_processes for attempt in attempts)
     groups: dict[tuple[str, str | None], list[Break]] = {}
     for file in code.meaningful:
         ran = {line for attempt in attempts for line in attempt.lines(file.path)}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from pytest_assertiva.formats.locator import Locator
 from pytest_assertiva.formats.reading import read
-from pytest_assertiva.formats.ties import Locator
 
 CODE = "def fee(paid):\n    return 0 if paid else 5\n"
 PLACE = {"start": {"line": 2, "column": 27}, "end": {"line": 2, "column": 28}}
