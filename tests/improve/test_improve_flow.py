@@ -179,3 +179,21 @@ def test_imported_mutation_reports_stand_in_for_our_own(maths, tmp_path):
 def test_bad_controls_are_refused_before_anything_runs(maths, tmp_path, text, said):
     (tmp_path / "controls.json").write_text(text)
     assert said in improve(maths, "--negative-controls", tmp_path / "controls.json", status=2)
+
+
+def test_a_ci_step_is_replayed_on_the_candidate(maths):
+    steps = ["pytest tests/test_big.py::test_big", "twine upload dist/*"]
+    ci = "on: push\njobs:\n  test:\n    steps:\n" + "".join(f"      - run: {step}\n" for step in steps)
+    maths.write({".github/workflows/ci.yml": ci})
+    assert "never" in improve(maths, "--run-check", "ci/test/2", status=2)
+    workspace = Path(improve(maths, "--no-mutate", "--run-check", "ci/test/1")["workspace"])
+
+    def replayed(report):
+        return [status for name, status in checks(report).items() if "ci/test/1" in name]
+
+    # The suite is as good as before, but CI names a test that the candidate no longer has.
+    (workspace / "tests/test_big.py").write_text(BIG.replace("test_big", "test_large"))
+    assert replayed(improve(maths, status=1)) == ["FAIL"]
+    assert "ci/test/1" in improve(maths, "--approve", "tests/test_big.py", status=2)
+    (workspace / "tests/test_big.py").write_text(BIG + SMALL)
+    assert replayed(improve(maths)) == ["PASS"]
