@@ -10,6 +10,7 @@ import math
 import random
 import shutil
 import sqlite3
+import statistics
 import subprocess
 import sys
 import time
@@ -128,7 +129,8 @@ def peers(get: Callable[[Release, str], Project], releases: list[Release], limit
         whole = theirs["mutmut"].seconds / ours.seconds if theirs["mutmut"].mutants else 0
         by_mutant += filter(None, [fastest])
         by_module += filter(None, [whole])
-        print(f"| {release.name} | {' | '.join(cells)} | {fastest:.1f} | {whole:.1f} |", flush=True)
+        over = "over " if theirs["mutmut"].seconds >= limit else ""
+        print(f"| {release.name} | {' | '.join(cells)} | {fastest:.1f} | {over}{whole:.1f} |", flush=True)
     print(f"Geometric means: {geometric_mean(by_mutant)} a mutant, {geometric_mean(by_module)} a module")
 
 
@@ -184,7 +186,8 @@ def workers(project: Project) -> float:
     one = assertiva(project, 0).seconds
     shutil.rmtree(project.home)
     two = assertiva(project, 0, workers=2).seconds
-    again, plain = assertiva(project, 0).seconds, timed(project, 600, "pytest", "-q")
+    rounds = [(assertiva(project, 0).seconds, timed(project, 600, "pytest", "-q")) for _ in range(3)]
+    again, plain = map(statistics.median, zip(*rounds, strict=True))
     print(f"{project.name}: one worker {one:.1f} s, two {two:.1f} s; rerun {again:.2f} s, the suite {plain:.2f} s")
     return one / two
 

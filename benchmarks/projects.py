@@ -8,11 +8,11 @@ Each project is its source distribution from the package index, unchanged. A lat
 import argparse
 import contextlib
 import os
-import resource
 import signal
 import subprocess
 import sys
 import tarfile
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -42,6 +42,8 @@ class Timed(NamedTuple):
     output: str
     wall: float
     cpu: float
+    megabytes: float = 0.0
+    """The peak memory of the largest process."""
 
 
 @dataclass(frozen=True)
@@ -77,34 +79,31 @@ class Project:
             started = time.perf_counter()
             options = {"cwd": self.root, "env": self.environment(), "stdout": log, "stderr": log}
             child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(limit)
+            # A wait with a timeout polls, and would add up to 50 ms.
+            alarm = threading.Timer(limit, child.kill)
+            alarm.start()
+            child.wait()
             seconds = time.perf_counter() - started
+            alarm.cancel()
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
-            child.wait()
             return seconds
 
     def run(self, *arguments: str | Path) -> Timed:
         """Run its Python in its root. CPU time includes every child process that was waited for."""
-        wall, cpu = time.perf_counter(), _cpu_of_children()
-        done = subprocess.run(
-            [self.python, *arguments],
-            cwd=self.root,
-            env=self.environment(),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
+        started = time.perf_counter()
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with subprocess.Popen([self.python, *arguments], cwd=self.root, env=self.environment(), **streams) as child:
+            output = child.stdout.read()
+            _, status, usage = os.wait4(child.pid, 0)
+            child.returncode = os.waitstatus_to_exitcode(status)
+        megabytes = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+        return Timed(
+            child.returncode, output, time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes
         )
-        return Timed(done.returncode, done.stdout, time.perf_counter() - wall, _cpu_of_children() - cpu)
 
     def pytest(self, *arguments: str | Path) -> Timed:
         return self.run("-m", "pytest", *arguments)
-
-
-def _cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def prepare(

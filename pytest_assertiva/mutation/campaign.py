@@ -12,6 +12,7 @@ from pytest_assertiva.evidence.mutants import Mutation
 from pytest_assertiva.evidence.report import Finding, Report
 from pytest_assertiva.evidence.run import RED, Proof, Run
 from pytest_assertiva.evidence.sections import Paragraph, Section
+from pytest_assertiva.home import Cache
 from pytest_assertiva.mutation.catalog import Candidate, catalog, own_proposals
 from pytest_assertiva.mutation.child_reach import watch_children
 from pytest_assertiva.mutation.cosmic_ray import cosmic_ray_operators, require_cosmic_ray
@@ -141,7 +142,8 @@ class Campaign:
         return started + self._settings.budget if self._settings.budget else None
 
     def _candidates(self) -> list[Candidate]:
-        found = [c for t in self._targets for c in catalog(t.module, self._settings, t.wants, self._propose)]
+        cache = Cache(self._project.root, "mutants")
+        found = [c for t in self._targets for c in catalog(t.module, self._settings, t.wants, self._propose, cache)]
         if wanted := self._orders.replay:
             found = [candidate for candidate in found if candidate.mutant.id == wanted.strip().lower()]
             if not found:

@@ -4,6 +4,8 @@ from __future__ import annotations
 import __future__
 
 import ast
+import itertools
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +14,7 @@ from types import CodeType
 
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import Mutant
-from pytest_assertiva.home import digest
+from pytest_assertiva.home import Cache, digest
 from pytest_assertiva.mutation import operators
 from pytest_assertiva.mutation.exemptions import Exemptions
 from pytest_assertiva.mutation.operators import Proposal
@@ -177,31 +179,41 @@ def mutant_of(source: SourceText, edit: Edit, operator: str, function: str, iden
 
 
 def catalog(
-    module: Module, settings: Settings, wanted: Callable[[Place, range], bool], propose: Proposer = own_proposals
+    module: Module,
+    settings: Settings,
+    wanted: Callable[[Place, range], bool],
+    propose: Proposer = own_proposals,
+    cache: Cache | None = None,
 ) -> list[Candidate]:
     """Without the edits that do not compile, or that compile to the same code as the file or an earlier edit."""
     exemptions = Exemptions(module.source, settings)
-    proposals = propose(module, exemptions)
     candidates = []
-    seen: dict[ast.AST, set[object]] = {}
     repeats: Counter[tuple[str, ...]] = Counter()
     source = module.source
-    with warnings.catch_warnings(action="ignore"):
-        for (operator, edit), node, place in proposals:
-            line, end_line = source.position(edit.start)[0], source.position(edit.end)[0]
-            original = source.text[edit.start : edit.end]
-            # An id survives moved lines, and is the same whatever else is targeted.
-            name = (source.path, place.name, source.line(line).strip(), operator, original, edit.replacement)
-            repeats[name] += 1
-            if (exemptions.covers_line(line) and operator != "body") or not wanted(place, range(line, end_line + 1)):
-                continue
-            unit = place.unit
-            if unit not in seen:
-                seen[unit] = {None, module.meaning(place, ())}
-            meaning = module.meaning(place, [edit])
-            if meaning in seen[unit]:
-                continue
-            seen[unit].add(meaning)
+    for (operator, edit), node, place in propose(module, exemptions):
+        line, end_line = source.position(edit.start)[0], source.position(edit.end)[0]
+        original = source.text[edit.start : edit.end]
+        # An id survives moved lines, and is the same whatever else is targeted.
+        name = (source.path, place.name, source.line(line).strip(), operator, original, edit.replacement)
+        repeats[name] += 1
+        if (operator == "body" or not exemptions.covers_line(line)) and wanted(place, range(line, end_line + 1)):
             mutant = mutant_of(source, edit, operator, place.name, (*name, str(repeats[name])))
             candidates.append(Candidate(mutant, module, edit, place, node))
-    return candidates
+    key = digest(sys.version, source.text, *(candidate.mutant.id for candidate in candidates))
+    if (are_new := cache and cache.get(source.path, key)) is None:
+        with warnings.catch_warnings(action="ignore"):
+            are_new = bytes(_mean_something_new(candidates))
+        if cache:
+            cache.put(source.path, key, are_new)
+    return list(itertools.compress(candidates, are_new))
+
+
+def _mean_something_new(candidates: list[Candidate]) -> Iterator[bool]:
+    seen: dict[ast.AST, set[object]] = {}
+    for candidate in candidates:
+        module, place = candidate.module, candidate.place
+        if place.unit not in seen:
+            seen[place.unit] = {None, module.meaning(place, ())}
+        meaning = module.meaning(place, [candidate.edit])
+        yield meaning not in seen[place.unit]
+        seen[place.unit].add(meaning)

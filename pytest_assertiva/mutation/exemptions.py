@@ -10,7 +10,8 @@ from pytest_assertiva.mutation.text import SourceText
 from pytest_assertiva.settings import Settings
 from pytest_assertiva.source.python_syntax import FunctionNode
 
-_PRAGMA = re.compile(r"(?:#|//|/\*).*\bpragma\s*:?\s*no[ _-]?mutate\b:?\s*(block|start|end)?", re.IGNORECASE)
+_PRAGMA = re.compile(r"\bpragma\s*+:?\s*no[ _-]?mutate\b:?\s*(block|start|end)?", re.IGNORECASE)
+_COMMENT = re.compile(r"#|//|/\*")
 _LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log"})
 _LOGGER = re.compile(r"(?:^|[._])(?:log|logger|logging|getlogger)(?:\(\))?$", re.IGNORECASE)
 _TYPE_MAKERS = frozenset({"TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType"})
@@ -38,6 +39,10 @@ def last_name(node: ast.expr) -> str:
     return dotted_name(node).removesuffix("()").rpartition(".")[2]
 
 
+def _start_of_comment(line: str) -> int:
+    return found.end() if (found := _COMMENT.search(line)) else len(line)
+
+
 def _is_type(node: ast.expr) -> bool:
     """Programs read the values in `Literal` and `Annotated`, so a type with one of those is still mutated."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
@@ -59,7 +64,7 @@ class Exemptions:
         in_range = False
         for number in range(1, source.position(len(source.text))[0] + 1):
             line = source.line(number)
-            if pragma := _PRAGMA.search(line):
+            if pragma := _PRAGMA.search(line, _start_of_comment(line)):
                 self._block_heads.add(number)
                 in_range = {"start": True, "end": False}.get((pragma[1] or "").lower(), in_range)
             if pragma or in_range or any(pattern.search(line) for pattern in patterns):

@@ -14,12 +14,12 @@ from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.judge import Verdict
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.test_files import TestFile
+from pytest_assertiva.source.pytest_naming import SETTINGS_FILES
 from pytest_assertiva.workspace.copies import project_files
 from pytest_assertiva.workspace.launch import Launch
 
 Entry = dict[str, Any]
 _FORMAT = 1
-_SETTINGS_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _ALWAYS_RELEVANT = ("PYTHON", "PYTEST_", "DJANGO_", "HYPOTHESIS_", "LANG", "LC_", "TZ")
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import) .*", re.MULTILINE)
 _QUOTED_WORD = re.compile(rb"""["']([A-Za-z_][A-Za-z0-9_]+)["'{%]""")
@@ -50,7 +50,7 @@ class Memory:
         recording = self._recording
         paths = list(project_files(self._snapshot))
         written = set(recording.places("write:"))
-        used = {*recording.places("read:"), *_SETTINGS_FILES}
+        used = {*recording.places("read:"), *SETTINGS_FILES}
         # A database that is only read is opened for writing.
         used |= {path for path in written if self._read(path).startswith(b"SQLite")}
         reads_unseen = not recording.all_effects.isdisjoint({"spawn", "unknown"})
