@@ -18,11 +18,11 @@ from statistics import median
 
 from projects import Project
 
-_A_FILE = 25
+A_FILE = 25
 _HEAD = """import pytest
 from unittest import mock
 
-from shop import Cart, total
+from {module} import Cart, total
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_tells_{n}(cart):
     cart.listener.assert_called_once_with({n})
 """
 _SHAPES = _TESTS.split("\n\n")
-_SHOP = """
+SHOP = """
 def total(prices):
     return sum(prices)
 
@@ -80,15 +80,19 @@ class Generated(Project):
         return Path(sys.executable)
 
 
+def tests_from(first: int, end: int, module: str = "shop") -> str:
+    bodies = (_SHAPES[n % len(_SHAPES)].format(n=n) for n in range(first, end))
+    return "\n\n".join([_HEAD.format(module=module), *bodies])
+
+
 def generate(work: Path, tests: int) -> Project:
     root = work.resolve() / f"audit-{tests}" / "source" / "shop"
     shutil.rmtree(root.parents[1], ignore_errors=True)
     (root / "tests").mkdir(parents=True)
-    (root / "shop.py").write_text(_SHOP)
+    (root / "shop.py").write_text(SHOP)
     (root / "pytest.ini").write_text("[pytest]\n")
-    for first in range(0, tests, _A_FILE):
-        bodies = (_SHAPES[n % len(_SHAPES)].format(n=n) for n in range(first, min(tests, first + _A_FILE)))
-        (root / "tests" / f"test_part_{first}.py").write_text("\n\n".join([_HEAD, *bodies]))
+    for first in range(0, tests, A_FILE):
+        (root / "tests" / f"test_part_{first}.py").write_text(tests_from(first, min(tests, first + A_FILE)))
     return Generated("shop", root.parents[1])
 
 

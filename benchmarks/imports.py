@@ -13,11 +13,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from junitparser import JUnitXml
-from pycobertura import Cobertura
-
-from pytest_assertiva.formats.reading import read
-
 
 def junit(size: int) -> str:
     failure = '<failure message="expected 5">Traceback</failure>'
@@ -37,10 +32,14 @@ def cobertura(size: int) -> str:
 
 
 def by_junitparser(file: Path) -> int:
+    from junitparser import JUnitXml
+
     return Counter(case.is_passed for suite in JUnitXml.fromfile(str(file)) for case in suite)[True]
 
 
 def by_pycobertura(file: Path) -> int:
+    from pycobertura import Cobertura
+
     return int(Cobertura(str(file)).total_hits())
 
 
@@ -54,6 +53,8 @@ def timed(work: Callable[[], int]) -> tuple[float, int]:
 
 
 def main() -> None:
+    from pytest_assertiva.formats.reading import read
+
     trials = [(junit, "tests", "passed", by_junitparser), (cobertura, "coverage", "lines_covered", by_pycobertura)]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "report.xml")
