@@ -48,8 +48,9 @@ def write_atomically(path: Path, data: bytes) -> None:
 class Cache:
     """Derived data: one entry a name, valid for one key. A cache that cannot be used only costs time."""
 
-    def __init__(self, root: Path, kind: str) -> None:
-        self._folder = project_home(root) / "cache" / kind
+    def __init__(self, root: Path, kind: str, home: Path | None = None) -> None:
+        """`home` is another `project_home`: that of the project which `root` is a copy of."""
+        self._folder = (home or project_home(root)) / "cache" / kind
 
     def get(self, name: str, key: str) -> bytes | None:
         try:

@@ -1,7 +1,9 @@
 """The `assertiva` command. Each subcommand is a module here, with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import atexit
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -58,6 +60,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(words)
     from pytest_assertiva.progress import watching
 
+    # Python ends with several garbage collections, which would take a tenth of a short command's time.
+    atexit.register(gc.freeze)
     try:
         with contextlib.nullcontext() if words[0] in _WITHOUT_PROGRESS else watching(f"assertiva {words[0]}"):
             return int(arguments.run(arguments))

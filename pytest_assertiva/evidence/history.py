@@ -1,5 +1,7 @@
 """Earlier runs of a project, in one SQLite file. Trouble with it never raises: it is told in `notes`."""
 
+from __future__ import annotations
+
 import contextlib
 import json
 import os
@@ -8,15 +10,17 @@ import zlib
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pytest_assertiva.evidence.failures import failure_of
+from pytest_assertiva.evidence.outcomes import RED
 from pytest_assertiva.evidence.recording import Recording
-from pytest_assertiva.evidence.report import Report
-from pytest_assertiva.evidence.run import RED, Run
 from pytest_assertiva.home import HISTORY_FILE, project_home
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say
+
+if TYPE_CHECKING:
+    from pytest_assertiva.evidence.report import Report
+    from pytest_assertiva.evidence.run import Run
 
 MOST_RUNS = 100
 MOST_RECORDINGS = 12
@@ -125,6 +129,8 @@ class History:
             store.execute("DELETE FROM orders WHERE rowid <= (SELECT max(rowid) FROM orders) - 1000")
 
     def add(self, run: Run, report: Report | None = None) -> None:
+        from pytest_assertiva.evidence.failures import failure_of
+
         recording, texts = Recording.of(run, self.root)
         project = Project(self.root)
         passed, failed = {}, {}
@@ -151,7 +157,7 @@ class History:
             if self.file.exists():
                 return
 
-    def borrow(self, other: "History") -> None:
+    def borrow(self, other: History) -> None:
         """Start from the history of the same project at another path."""
         with self._trouble_told(), contextlib.closing(other._connect()) as source:
             self.file.parent.mkdir(parents=True, exist_ok=True)

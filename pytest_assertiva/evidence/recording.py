@@ -1,5 +1,7 @@
 """What one run's tests used, and the state of the files at the time."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 import json
@@ -7,12 +9,14 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pytest_assertiva.evidence.lines import joined_reach
-from pytest_assertiva.evidence.run import Run, Test, Use
 from pytest_assertiva.home import digest
 from pytest_assertiva.probe.effects import is_by_product
+
+if TYPE_CHECKING:
+    from pytest_assertiva.evidence.run import Run, Test, Use
 
 MISSING, UNKNOWN = "", "?"
 _LARGEST_HASHED = 8 << 20

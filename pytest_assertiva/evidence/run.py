@@ -9,9 +9,9 @@ from pydantic import Field
 
 from pytest_assertiva.evidence.base import Record
 from pytest_assertiva.evidence.lines import lines_of
+from pytest_assertiva.evidence.outcomes import RED as RED
+from pytest_assertiva.evidence.outcomes import Outcome as Outcome
 
-Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "not-run"]
-RED: tuple[Outcome, ...] = ("failed", "error")
 SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 Use = tuple[str, str, str, int, str]

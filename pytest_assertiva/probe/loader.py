@@ -5,6 +5,7 @@ import importlib.machinery
 import marshal
 import re
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import CodeType
@@ -30,14 +31,16 @@ class ProbedFile(NamedTuple):
 
 
 class Loader:
-    def __init__(self, project: Project, tally: Tally, config: pytest.Config, on_fault: Callable[[], None]) -> None:
+    def __init__(
+        self, project: Project, tally: Tally, config: pytest.Config, on_fault: Callable[[], None], home: Path | None
+    ) -> None:
         self.files: dict[str, ProbedFile] = {}
         self.marks = lines.Ledger()
         self._project = project
         self._tally = tally
         self._config = config
         self._on_fault = on_fault
-        self._cache = Cache(project.root, f"code-{sys.implementation.cache_tag}")
+        self._cache = Cache(project.root, f"code-{sys.implementation.cache_tag}", home)
         self._stamp = digest(
             code_stamp(Path(__file__).parent), sys.version, pytest.__version__, str(sys.flags.optimize)
         )
@@ -79,9 +82,11 @@ class Loader:
     def _probed(self, filename: str, path: str, source: bytes, rewrite: bool) -> CodeType | None:
         role = self._project.role_of(path)
         pass_hook = rewrite and self._config.getini("enable_assertion_pass_hook")
-        key = digest(self._stamp, filename, source, f"{role} {rewrite} {pass_hook}")
+        # The compiler's warnings can be errors. The file's place is left out, so that copies share the cache.
+        is_strict = any(action == "error" for action, *_ in warnings.filters)
+        key = digest(self._stamp, source, f"{role} {rewrite} {pass_hook} {is_strict}")
         earlier = self.files.get(path)
-        if earlier and earlier.key == key:
+        if earlier and earlier.key == key and earlier.code.co_filename == filename:
             return earlier.code
         if cached := self._cache.get(path, key):
             code, plan, probes = marshal.loads(cached)
@@ -98,7 +103,7 @@ class Loader:
         marks = lines.Marks(probes)
         self.marks.add(path, marks)
         counts = self._tally.for_file(path, role, plan)
-        code = _bound(code, {lines.PLACEHOLDER: marks.slots, taps.PLACEHOLDER: counts})
+        code = _bound(code, filename, {lines.PLACEHOLDER: marks.slots, taps.PLACEHOLDER: counts})
         self.files[path] = ProbedFile(key, code)
         return code
 
@@ -108,14 +113,14 @@ def read_source(filename: str) -> bytes:
     return importlib.machinery.SourceFileLoader("", filename).get_data(filename)
 
 
-def _bound(code: CodeType, objects: Mapping[str, Any]) -> CodeType:
+def _bound(code: CodeType, filename: str, objects: Mapping[str, Any]) -> CodeType:
     """The code with each placeholder constant replaced by its object."""
     constants = tuple(
         objects.get(value, value)
         if type(value) is str
-        else _bound(value, objects)
+        else _bound(value, filename, objects)
         if type(value) is CodeType
         else value
         for value in code.co_consts
     )
-    return code.replace(co_consts=constants)
+    return code.replace(co_consts=constants, co_filename=filename)

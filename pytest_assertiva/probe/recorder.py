@@ -22,7 +22,7 @@ Event = dict[str, Any]
 
 
 class Recorder:
-    def __init__(self, config: pytest.Config, root: Path | None = None) -> None:
+    def __init__(self, config: pytest.Config, root: Path | None = None, home: Path | None = None) -> None:
         self.project = Project(root or find_root(config.rootpath), config.getini("python_files"))
         self.tally = Tally(self.project)
         self.effects = Effects(self.project)
@@ -31,7 +31,7 @@ class Recorder:
         """Tests that selection left out before pytest made them."""
         self._config = config
         self._faults: list[str] = []
-        self._loader = Loader(self.project, self.tally, config, self.note_fault)
+        self._loader = Loader(self.project, self.tally, config, self.note_fault, home)
         self._totals: dict[str, list[int]] = {}
         self._between_tests: set[str] = set()
         self._uses_between_tests: set[Use] = set()

@@ -26,7 +26,7 @@ class Visit:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
         set_aside()
-        self._recorder = Recorder(early_config, Path(self._orders["root"]))
+        self._recorder = Recorder(early_config, Path(self._orders["root"]), Path(self._orders["home"]))
         self._recorder.tally.helpers = self._orders["helpers"]
         self._recorder.effects.ignore(os.path.dirname(self._orders["events"]))
         self._recorder.start()

@@ -7,8 +7,7 @@ from functools import cached_property
 
 from pytest_assertiva.evidence.lines import union_of
 from pytest_assertiva.evidence.recording import RecordedTest, Recording
-from pytest_assertiva.evidence.run import Use
-from pytest_assertiva.probe.origins import TEMPLATES
+from pytest_assertiva.probe.origins import TEMPLATES, Use
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.selection.codebase import Codebase, Found, Library
 from pytest_assertiva.selection.edited import Edited

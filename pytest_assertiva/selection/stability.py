@@ -1,12 +1,13 @@
 """What earlier runs say about a test: how steady it is on today's code, how long it takes, and its failures' past."""
 
+from __future__ import annotations
+
 import statistics
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from pytest_assertiva.evidence.failures import Failure, Origin
 from pytest_assertiva.evidence.history import History, PastRun
 from pytest_assertiva.evidence.lines import mask_of
 from pytest_assertiva.evidence.recording import Recording, state_of
@@ -15,6 +16,9 @@ from pytest_assertiva.selection.affected import Affected
 from pytest_assertiva.selection.codebase import Library
 from pytest_assertiva.selection.edits import compare
 from pytest_assertiva.wording import say
+
+if TYPE_CHECKING:
+    from pytest_assertiva.evidence.failures import Failure, Origin
 
 PASSES_FOR_STABLE = 3
 SAMPLES_FOR_PERCENTILES = 5

@@ -8,7 +8,7 @@ from assertiva_shims.contract import Blocked, Event, Job, Runner
 from assertiva_shims.python_declarations import MANIFESTS, holds_tests
 from pytest_assertiva.evidence.events import read_events
 from pytest_assertiva.evidence.run import Run
-from pytest_assertiva.home import digest
+from pytest_assertiva.home import digest, project_home
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.copies import relocated
 from pytest_assertiva.workspace.interpreters import Interpreter, find_interpreter, lend
@@ -58,6 +58,7 @@ class PythonRunner(Runner):
         orders = {
             "root": str(job.top),
             "original": str(job.original),
+            "home": str(project_home(job.original)),
             "events": str(job.events),
             "tests": None if request.tests is None else [*request.tests],
             "helpers": job.settings.helpers,
