@@ -100,8 +100,13 @@ def _assess(
     with _contained(report):
         report.coverage = coverage()
         findings += list(gaps(suite, report.coverage, findings)) if report.coverage else ()
-    with _contained(report):
-        findings += deepen(suite, report) if deepen else ()
+    try:
+        with _contained(report):
+            findings += deepen(suite, report) if deepen else ()
+    except KeyboardInterrupt:
+        # This step can take hours, and what it has found so far is worth a report.
+        report.incomplete.append(say("The run was interrupted: {reason}", reason="KeyboardInterrupt"))
+        report.complete = False
     with _contained(report):
         report.findings = settle(suite, findings)
         read_baseline(root / settings.baseline)  # To say so if it is broken.
@@ -167,7 +172,7 @@ def _contained(report: Report, hook: pluggy.HookImpl | None = None) -> Iterator[
     except Refusal as refusal:
         report.incomplete.append(str(refusal))
     except KeyboardInterrupt:
-        report.incomplete.append(say("The run was interrupted: {reason}", reason="KeyboardInterrupt"))
+        raise
     except BaseException:  # Also `pytest.fail` and `sys.exit`, which would end pytest before its summary.
         details = traceback.format_exc()
         if hook is None or hook.function.__module__.startswith(f"{__package__}."):

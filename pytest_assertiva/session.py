@@ -16,6 +16,7 @@ from pytest_assertiva.home import write_atomically
 from pytest_assertiva.probe.bulk import rare_collections, set_aside
 from pytest_assertiva.probe.journal import Journal
 from pytest_assertiva.probe.recorder import Recorder
+from pytest_assertiva.progress import watching
 from pytest_assertiva.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ class AssertivaSession:
         self._breaking: Breaking | None = None
         self._selecting: Selecting | None = None
         self._problems: list[str] = []
+        self._was_interrupted = False
 
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -115,7 +117,8 @@ class AssertivaSession:
         try:
             if not self._directory.exists():
                 write_atomically(self._directory / ".gitignore", b"*\n")
-            for name in ("audit.html", "mutation.json"):
+            # A run beside this one keeps writing to the events that it opened, and not into ours.
+            for name in ("audit.html", "mutation.json", "events.jsonl"):
                 (self._directory / name).unlink(missing_ok=True)
             placeholder = json.dumps(unfinished | {"tests": [], "findings": [], "imports": []})
             write_atomically(self._directory / "audit.json", placeholder.encode())
@@ -133,20 +136,24 @@ class AssertivaSession:
         try:
             self._journal.close()
             self._recorder.stop()
-            with rare_collections():
+            # pytest's own line of dots has not been ended yet.
+            with rare_collections(), watching("Assertiva", opening="\n"):
                 from pytest_assertiva.conclusion import conclude
 
                 self._report = conclude(
                     self._config, self._journal.events, self._settings, self._directory, self._deepen
                 )
             failed = any(gate.failed for gate in self._report.gates)
-        except (Exception, KeyboardInterrupt) as error:
+        except KeyboardInterrupt:
+            self._problems.append("Interrupted before the report was written. The tests' results stand.")
+            failed, self._was_interrupted = False, True
+        except Exception as error:
             cause = str(error) if isinstance(error, Refusal | OSError) else traceback.format_exc()
             self._problems.append(f"The report is incomplete. The tests' results stand.\n{cause}")
             failed = bool(self._settings.fail_on)
         if failed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        if self._breaking and self._breaking.campaign.was_interrupted:
+        if self._was_interrupted or (self._breaking and self._breaking.campaign.was_interrupted):
             session.exitstatus = pytest.ExitCode.INTERRUPTED
 
     def _deepen(self, suite: Suite, report: Report) -> list[Finding]:
@@ -156,6 +163,9 @@ class AssertivaSession:
             self._selecting.account(suite.run, report)
         try:
             return self._breaking.deepen(suite, report) if self._breaking else []
+        except KeyboardInterrupt:
+            self._was_interrupted = True
+            raise
         finally:
             remember(self._root, [suite.run], report, self._settings)
 

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from pytest_assertiva import __version__
-from pytest_assertiva.agents import OWN_COMMAND
+from pytest_assertiva.agents import OWN_COMMAND, tethered
 from pytest_assertiva.errors import ExitStatus
 
 _INSTRUCTIONS = (
@@ -47,7 +47,9 @@ def make_server(root: Path) -> MCPServer:
         words += [] if subject is None else ["--", subject]
         if any("\0" in word for word in words):
             raise ToolError("An argument holds a NUL character. Remove it.")
-        done = await anyio.run_process([*OWN_COMMAND, command, *words], cwd=root, stdin=subprocess.DEVNULL, check=False)
+        done = await anyio.run_process(
+            [*OWN_COMMAND, command, *words], cwd=root, env=tethered(), stdin=subprocess.DEVNULL, check=False
+        )
         output = done.stdout.decode(errors="replace").strip()
         if done.returncode not in _MEANINGS or not output:
             raise ToolError(done.stderr.decode(errors="replace").strip() or f"{command} ended with {done.returncode}.")

@@ -1,13 +1,12 @@
 """The check at the end of an agent's turn: `verify`, and `page` for each page that changed."""
 
 import contextlib
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from pytest_assertiva.agents import OWN_COMMAND
+from pytest_assertiva.agents import OWN_COMMAND, tethered
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import Cache, digest
 from pytest_assertiva.workspace import git
@@ -42,7 +41,7 @@ def check_turn(root: Path) -> list[Checked]:
     commands = [["verify", *([f"--base={base}"] if last_head else [])]] if changed or not last_head else []
     pages = list(dict.fromkeys(_pages(root, changed)))
     commands += [["page", f"--entry={page.name}", "--", str(root / page.parent)] for page in pages[:_MOST_PAGES]]
-    finished = [run_child([*OWN_COMMAND, *command], root, os.environ) for command in commands]
+    finished = [run_child([*OWN_COMMAND, *command], root, tethered()) for command in commands]
     results = [Checked(one.status, one.output.strip()) for one in finished]
     if len(pages) > _MOST_PAGES:
         results.append(Checked(ExitStatus.UNANSWERED, f"Not checked: {', '.join(map(str, pages[_MOST_PAGES:]))}."))

@@ -46,11 +46,12 @@ def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str
 
     folder = report_folder(arguments, root)
     try:
-        _write(report, arguments, folder, name)
+        evidence = _write(report, arguments, folder, name)
     except OSError as error:
         raise UnwritableReport(error) from None
     if arguments.json:
-        _print((folder / f"{name}.json").read_bytes() + b"\n")
+        # Not from the file, which a run beside this one may have replaced.
+        _print(evidence + b"\n")
     elif arguments.one_line:
         print_lines([(one_line(report), "")])
     else:
@@ -58,22 +59,28 @@ def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str
     return ExitStatus.GATE_FAILED if any(gate.failed for gate in report.gates) else ExitStatus.DONE
 
 
-def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: str) -> None:
+def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: str) -> bytes:
     from pytest_assertiva.formats.ctrf import ctrf_report
-    from pytest_assertiva.home import write_atomically
-    from pytest_assertiva.report.encoding import encode
+    from pytest_assertiva.report.encoding import encode, encode_report
     from pytest_assertiva.report.files import write_report
     from pytest_assertiva.report.markdown import markdown_summary
     from pytest_assertiva.report.sarif import sarif_log
 
-    write_report(report, folder, name)
+    write_report(report, folder, name, evidence := encode_report(report))
     if arguments.markdown:
         with arguments.markdown.open("a", encoding="utf-8", errors="replace") as summary:
             summary.write(markdown_summary(report))
     if arguments.ctrf:
-        write_atomically(arguments.ctrf, encode(ctrf_report(report)))
+        _export(arguments.ctrf, encode(ctrf_report(report)))
     if arguments.sarif:
-        write_atomically(arguments.sarif, sarif_log(report))
+        _export(arguments.sarif, sarif_log(report))
+    return evidence
+
+
+def _export(file: Path, data: bytes) -> None:
+    """In place: the user may name a link, a pipe or a device, which must not be replaced."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)
 
 
 def print_lines(lines: list[tuple[str, str]]) -> None:

@@ -17,9 +17,9 @@ def pytest_assertiva_report(report: Report, directory: Path) -> None:
     write_report(report, directory)
 
 
-def write_report(report: Report, directory: Path, name: str = "audit") -> Path:
+def write_report(report: Report, directory: Path, name: str = "audit", evidence: bytes = b"") -> Path:
     """Writes NAME.json, NAME.html and any mutants, and returns the page. A subclass's own fields reach the JSON."""
-    evidence = encode_report(report)
+    evidence = evidence or encode_report(report)
     page = directory / f"{name}.html"
     write_atomically(directory / f"{name}.json", evidence)
     write_atomically(page, build_page(evidence, name))

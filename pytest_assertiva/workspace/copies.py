@@ -1,5 +1,6 @@
 """Disposable copies of a project. Installed dependencies are linked, not copied."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -29,7 +30,12 @@ def copy_project(source: Path, destination: Path, leave_out: Collection[Path] = 
     try:
         destination.mkdir(parents=True)
         for entry in entries:
-            _copy_entry(entry, source, destination / os.path.relpath(entry.path, source), destination)
+            try:
+                _copy_entry(entry, source, destination / os.path.relpath(entry.path, source), destination)
+            except FileNotFoundError:
+                # An editor, or a run beside this one, may have removed a file of its own meanwhile.
+                if os.path.lexists(entry):
+                    raise
     except OSError as error:
         raise Refusal(f"Cannot copy the project to {destination}: {error}. Set TMPDIR to a folder with room.") from None
 
@@ -47,7 +53,8 @@ def _entries(root: str, skipped: set[str]) -> Iterator[os.DirEntry[str]]:
             if entry.name in CACHE_FOLDERS or entry.path in skipped or not _is_readable(entry):
                 continue
             yield entry
-            files, size = files + 1, size + entry.stat(follow_symlinks=False).st_size
+            with contextlib.suppress(FileNotFoundError):
+                files, size = files + 1, size + entry.stat(follow_symlinks=False).st_size
             if files > MOST_FILES or size > MOST_BYTES:
                 limits = f"{MOST_FILES:,} files or {MOST_BYTES >> 30} GB"
                 raise Refusal(f"{root} holds over {limits}, too much to copy. Move bulk data out and link to it.")
@@ -56,7 +63,9 @@ def _entries(root: str, skipped: set[str]) -> Iterator[os.DirEntry[str]]:
 
 
 def _is_readable(entry: os.DirEntry[str]) -> bool:
-    return entry.is_symlink() or ((entry.is_file() or entry.is_dir()) and os.access(entry.path, os.R_OK))
+    if entry.is_symlink():
+        return True
+    return os.access(entry, os.R_OK | os.X_OK) if entry.is_dir() else entry.is_file() and os.access(entry, os.R_OK)
 
 
 def _copy_entry(entry: os.DirEntry[str], source: Path, copy: Path, destination: Path) -> None:
@@ -67,7 +76,7 @@ def _copy_entry(entry: os.DirEntry[str], source: Path, copy: Path, destination: 
             link = str(target)
         elif os.path.isabs(link):
             link = os.path.relpath(destination / target.relative_to(source), copy.parent)
-        copy.symlink_to(link, entry.is_dir())
+        copy.symlink_to(link, os.path.isdir(entry))
     elif entry.name == ".git":
         # As a file it names a repository elsewhere, whose index a test could then change.
         if entry.is_dir():

@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import functools
 import hashlib
 import importlib.util
 import json
@@ -19,7 +18,7 @@ from pytest_assertiva.errors import Unanswered
 from pytest_assertiva.home import digest, project_home
 from pytest_assertiva.probe.project import Project
 from pytest_assertiva.wording import say
-from pytest_assertiva.workspace.janitor import remove
+from pytest_assertiva.workspace.janitor import MARK, remove
 from pytest_assertiva.workspace.launch import link_bytecode
 from pytest_assertiva.workspace.processes import run_child
 
@@ -91,6 +90,9 @@ class Interpreter:
         return str(folder)
 
 
+_surveyed: dict[object, Interpreter] = {}
+
+
 def find_interpreter(component: Path, project: Path, named: str | None, environment: Mapping[str, str]) -> Interpreter:
     """The one named; or the environment of the component or of a folder above it; or the active one; or ours."""
     if named:
@@ -103,7 +105,10 @@ def find_interpreter(component: Path, project: Path, named: str | None, environm
         places += [place for folder in folders for place in _managed_for(folder)]
         places += [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
         found = next(filter(None, map(_python_in, places)), None) or _usual_python()
-    return survey(os.path.abspath(found), tuple(i for i in environment.items() if i[0] in _NEEDED_TO_START))
+    python, needed = os.path.abspath(found), tuple(i for i in environment.items() if i[0] in _NEEDED_TO_START)
+    if (python, needed) not in _surveyed:
+        _surveyed[python, needed] = _survey(python, dict(needed), environment.get(MARK))
+    return _surveyed[python, needed]
 
 
 def _environments_in(folder: Path) -> list[Path]:
@@ -138,12 +143,11 @@ def _python_in(environment: Path) -> str | None:
     return next((str(file) for file in candidates if file.is_file()), None)
 
 
-@functools.cache
-def survey(python: str, environment: tuple[tuple[str, str], ...]) -> Interpreter:
-    with tempfile.TemporaryDirectory(prefix="assertiva-") as folder:
+def _survey(python: str, environment: dict[str, str], scratch: str | None) -> Interpreter:
+    with tempfile.TemporaryDirectory(prefix="assertiva-", dir=scratch) as folder:
         answer = Path(folder, "answer")
         command = [python, "-B", "-c", _SURVEY.read_text(encoding="utf-8")]
-        finished = run_child(command, Path(folder), dict(environment), timeout=120, results=answer)
+        finished = run_child(command, Path(folder), environment | {MARK: folder}, timeout=120, results=answer)
         try:
             return Interpreter(executable=python, **json.loads(answer.read_bytes().splitlines()[-1]))
         except (IndexError, TypeError, ValueError):

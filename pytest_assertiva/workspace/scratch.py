@@ -1,6 +1,7 @@
 """A temporary folder that is removed, with every process started for it, even after `kill -9`."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from pytest_assertiva.workspace import janitor
 @contextlib.contextmanager
 def scratch_folder(parent: str | None = None) -> Iterator[Path]:
     """Give each child process `marked(folder)` in its environment."""
-    folder = Path(tempfile.mkdtemp(prefix="assertiva-", dir=parent)).resolve()
+    folder = Path(parent or tempfile.gettempdir(), f"assertiva-{os.urandom(6).hex()}").resolve()
     watcher = subprocess.Popen(
         [sys.executable, "-P", janitor.__file__, str(folder)],
         stdin=subprocess.PIPE,
@@ -23,6 +24,8 @@ def scratch_folder(parent: str | None = None) -> Iterator[Path]:
         start_new_session=True,
     )
     try:
+        # Only now, so that it never exists unwatched.
+        folder.mkdir(mode=0o700)
         yield folder
     finally:
         watcher.communicate()
