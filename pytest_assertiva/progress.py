@@ -15,9 +15,9 @@ _BAR_WIDTH = 24
 class _Display:
     def __init__(self) -> None:
         self.stages: list[Stage] = []
-        self.is_watched = False
+        self.opening = ""
         self.started = self.shown_at = time.monotonic()
-        self.is_drawn = self.has_shown = False
+        self.is_drawn = False
         self.lock = threading.RLock()
 
     def draw(self) -> None:
@@ -28,11 +28,10 @@ class _Display:
             # A count or a purpose says more than one of the runs that serve it. The first stage is the whole job.
             stage = next((stage for stage in self.stages if stage.total), self.stages[:2][-1])
             text = f"{stage.text(is_terminal)} {now - self.started:.0f} s"
-            # pytest's own line of dots has not been ended yet.
-            start = "" if self.has_shown or self.is_watched else "\n"
+            start, self.opening = self.opening, ""
             line = f"\r{text[: shutil.get_terminal_size().columns - 1]}\x1b[K" if is_terminal else f"{text}\n"
             print(start + line, end="", file=sys.stderr, flush=True)
-            self.shown_at, self.has_shown, self.is_drawn = now, True, is_terminal
+            self.shown_at, self.is_drawn = now, is_terminal
 
     def clear(self) -> None:
         with self.lock, contextlib.suppress(OSError):
@@ -53,7 +52,7 @@ class Stage:
 
     def __enter__(self) -> "Stage":
         with _display.lock:
-            if not (_display.stages or _display.is_watched):
+            if not _display.stages:
                 _display.started = _display.shown_at = time.monotonic()
             _display.stages.append(self)
         return self
@@ -77,8 +76,8 @@ class Stage:
 
 
 @contextlib.contextmanager
-def watching(label: str) -> Iterator[None]:
-    """Keeps the line alive while a command waits. Inside pytest, whose tests may look at threads, nothing does."""
+def watching(label: str, opening: str = "") -> Iterator[None]:
+    """Keeps the line alive while a job waits. `opening` comes first, if there is ever anything to show."""
     has_ended = threading.Event()
 
     def tick() -> None:
@@ -87,11 +86,10 @@ def watching(label: str) -> Iterator[None]:
 
     try:
         with Stage(label):
-            _display.is_watched = True
+            _display.opening = opening
             threading.Thread(target=tick, daemon=True).start()
             yield
     finally:
-        _display.is_watched = False
         has_ended.set()
 
 

@@ -126,7 +126,7 @@ def test_a_log_gets_plain_lines_and_a_count_comes_first(capsys, monkeypatch):
         assert capsys.readouterr().err == ""
         progress._display.shown_at = time.monotonic() - progress.SECONDS_BETWEEN_LOG_LINES
         mutants.show(3, 40)
-    assert re.fullmatch(r"\nMutants: 3/40, \d+ s\n", capsys.readouterr().err)
+    assert re.fullmatch(r"Mutants: 3/40, \d+ s\n", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize(
