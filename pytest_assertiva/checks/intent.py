@@ -11,7 +11,8 @@ _TROUBLE = (
 )
 _NO_TROUBLE = re.compile(
     rf"(?:\b(?:no|not|never|without|dont|doesnt|shouldnt|wont|cannot|nothing|used to|would|previously)|n't)"
-    rf"(?: \w+){{0,3}}? {_TROUBLE}|\bsmoke\b|\bno ?(?:raise|throw|error|crash)|\b(?:endless|infinite) (?:loop|recursion)"
+    rf"(?: \w+){{0,3}}? {_TROUBLE}|\bsmoke\b|\bno ?(?:raise|throw|error|crash)"
+    r"|\b(?:endless|infinite) (?:loop|recursion)"
 )
 _ACCEPTANCE = re.compile(
     r"\b(?:accept(?:s|ed|able)?|allow(?:s|ed)?|permit(?:s|ted)?|tolerat\w+|surviv\w+|valid|ok|okay|harmless|safe(?:ly)?"
@@ -20,7 +21,7 @@ _ACCEPTANCE = re.compile(
 )
 _FINE = re.compile(
     r"\b(?:ok|okay|(?:is|are) fine|valid|allowed|accepted|no ?op|works|succeeds|importable"
-    r"|nothing happens|(?:should|must) (?:pass|work|succeed))\b"
+    r"|nothing happens|(?:should|must) (?:pass|work|succeed)|(?:sure|ensure|check) (?:that )?(?:we|it|one) can)\b"
 )
 _SAMENESS = re.compile(
     r"\b(?:same|stable|stabil|consisten|determinis|idempoten|reflexiv|cach|memoi|repeat|reproduc|seed|singleton|twice"

@@ -268,7 +268,16 @@ def _is_saved(left: ast.expr, right: ast.expr, names: Names) -> bool:
     if not _same(first, second) or isinstance(first, ast.Name) or is_literal(first):
         return False
     earlier, later = sorted((first, second), key=end_of)
-    return any(end_of(earlier) < end_of(call) < (later.lineno, 0) for call in names.calls)
+
+    def is_between(node: ast.expr) -> bool:
+        return end_of(earlier) < end_of(node) < (later.lineno, 0)
+
+    # If the place was seen to hold another value meanwhile, the point is that the old one is put back.
+    for seen in filter(is_between, names.every(ast.Compare)):
+        sides = [names.resolve(side) for side in (seen.left, seen.comparators[0])]
+        if isinstance(seen.ops[0], ast.Eq | ast.Is) and _same(sides[0], first) != _same(sides[1], first):
+            return False
+    return any(map(is_between, names.calls))
 
 
 def _share_subject(left: ast.expr, right: ast.expr, names: Names) -> bool:

@@ -756,3 +756,17 @@ def test_a_fine_is_missing():
 
 def test_issue188_hang_on_a_long_loan():
     print(fine(10**9))
+
+
+def test_what_was_swapped_out_comes_back():
+    shelf = library.Shelf(emma=1)
+    shelf.notes = ["old"]
+    before = shelf.notes
+    with patch.object(shelf, "notes", ["new"]):
+        assert shelf.notes == ["new"]
+    assert shelf.notes == before
+
+
+def test_bare_days():
+    # Make sure we can fine a loan of a single day.
+    cents = fine(1)
