@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -95,6 +96,8 @@ def _pack(copy: ProjectCopy, home: Path, builds: bool, artifact: Artifact) -> se
     for command in [["npm", "run", "build"]] * builds + [["npm", "pack", "--dry-run", "--json"]]:
         finished = run_child(command, home, environment, TIME_LIMIT, listing)
         text = listing.read_text(encoding="utf-8", errors="replace")
+        if finished.status and (tool := re.search(r"([\w.-]+): (?:command )?not found", text + finished.output)):
+            raise Unanswered(say("It was not built, because `{tool}` is not installed.", tool=tool[1]))
         if finished.timed_out or finished.status == 127 or ("not found" in finished.output and finished.status):
             raise Unanswered(say("It was not built: the build's own tools could not be had in time."))
         if finished.status:

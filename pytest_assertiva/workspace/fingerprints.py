@@ -67,6 +67,8 @@ class Fingerprints:
             folder, prefix, is_own = pending.pop()
             for entry, status in _listing(folder):
                 is_skipped = entry.name in CACHE_FOLDERS or (status.st_dev, status.st_ino) in outputs
+                # Vitest's type check keeps TypeScript's cache inside its own installed package.
+                is_skipped = is_skipped or (not is_own and entry.name.endswith(".tsbuildinfo"))
                 if is_skipped or (folder.endswith(f"{os.sep}.git") and entry.name not in _WATCHED_IN_GIT):
                     continue
                 if not stat.S_ISDIR(status.st_mode):

@@ -109,3 +109,9 @@ def test_fingerprints_see_through_a_restored_time_and_into_packages(project):
     os.utime(root / "a.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
     (root / "run.sh").chmod(0o755)
     assert prints.changes() == ["a.txt", "node_modules/x/index.js", "run.sh"]
+
+
+def test_typescripts_cache_is_a_change_only_outside_installed_packages(project):
+    prints = Fingerprints(project.write({"node_modules/vitest/index.js": ""}).root, with_packages=True)
+    project.write({"node_modules/vitest/tsconfig.tsbuildinfo": "", "tsconfig.tsbuildinfo": ""})
+    assert prints.changes() == ["tsconfig.tsbuildinfo"]

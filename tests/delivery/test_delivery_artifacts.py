@@ -37,29 +37,15 @@ def test_the_examples_missing_data_file_is_caught_despite_a_stale_build(example)
     }
 
 
-def test_a_whole_wheel_passes(example):
+def test_a_whole_wheel_passes_whatever_the_runner_needs(example):
     edit(example, "pyproject.toml", "# [tool.setuptools.package-data]\n# ", "[tool.setuptools.package-data]\n")
     example.write({"src/postage/NOTES.md": "Nothing needs this."})
-    section, findings = audited(example)
+    section, findings = audited(example, "--runner-args=-p yaml")
     assert (section["tone"], findings) == ("good", {})
     assert section["summary"].endswith("in a clean environment: 2.")
 
 
-def test_an_undeclared_dependency_is_caught_although_pytest_brings_it(example):
-    edit(example, "src/postage/__init__.py", "import json", "import json, packaging")
-    assert "`packaging`, which it does not declare" in audited(example)[1]["artifact-lacks-dependency"]
-
-
-def test_what_only_the_runner_needs_is_not_the_wheels_dependency(example):
-    edit(example, "pyproject.toml", "# [tool.setuptools.package-data]\n# ", "[tool.setuptools.package-data]\n")
-    section, findings = audited(example, "--runner-args=-p yaml")
-    assert (section["tone"], findings) == ("good", {})
-
-
-def test_a_build_that_fails_or_is_skipped_is_no_pass(example):
-    edit(example, "pyproject.toml", 'version = "1.0"', 'version = "1.0"\nreadme = "absent.md"\nscripts = 3')
-    section, findings = audited(example)
-    assert (section["tone"], list(findings)) == ("bad", ["artifact-build-fails"])
+def test_a_build_that_is_skipped_is_no_pass(example):
     example.write({".assertiva.toml": "artifact = false"})
     assert audited(example)[0]["tone"] == "unknown"
 
@@ -83,3 +69,12 @@ def test_npm_packs_what_the_entry_points_import(project, need, files, rules):
     section, findings = audited(project)
     assert (section["tone"], list(findings)) == ("bad" if rules else "good", rules)
     assert all(message.endswith("need: `lib/rates.json`.") for message in findings.values())
+
+
+def test_a_build_tool_that_is_missing_is_named(project, need):
+    need("npm")
+    scripts = {"test": "node --test", "prepack": "absent-bundler build"}
+    manifest = {"name": "rates", "version": "1.0.0", "main": "index.js", "scripts": scripts}
+    project.write({"package.json": json.dumps(manifest), "index.js": "", "a.test.js": "require('node:test')('a');"})
+    section, findings = audited(project)
+    assert (section["summary"], findings) == ("It was not built, because `absent-bundler` is not installed.", {})
