@@ -112,3 +112,30 @@ BUGS = [
     Bug("directory", "blank", "let page = 0,", "document.body.style.display = 'none';\nlet page = 0,", ""),
 ]
 # fmt: on
+
+
+def manual():
+    """docs/rules/pages.md, with each rule's shortest bug."""
+    shortest = {}
+    for bug in sorted(BUGS, key=lambda bug: -len(bug.right + bug.wrong)):
+        shortest[bug.rule] = bug
+    text = (
+        "# Rules about a web page\n\n"
+        "[`assertiva page`](../pages.md#rules) says what each rule means. Here each has a bug, planted in a working page: `-` is\n"
+        "the sound code and `+` the flagged code. In the steps, `Name` clicks, `Name@row` clicks in a row, and `Name=text` fills\n"
+        "or chooses. `python tests/pages/planted_bugs.py` prints this page.\n"
+    )
+    for rule, bug in sorted(shortest.items()):
+        steps = f"after `{bug.steps}`" if bug.steps else "on loading"
+        lines = [
+            f"{sign} {line}".rstrip()
+            for sign, code in (("-", bug.right), ("+", bug.wrong))
+            for line in code.splitlines()
+        ]
+        text += f"\n## `{rule}`\n\nIn [{bug.site}.html](../../tests/pages/sites/{bug.site}.html), {steps}:\n\n```diff\n"
+        text += "\n".join(lines) + "\n```\n"
+    return text
+
+
+if __name__ == "__main__":
+    print(manual(), end="")
