@@ -21,8 +21,3 @@ class Unanswered(Refusal):
     """The request was sound, but something that the answer needs is missing or broken."""
 
     status = ExitStatus.UNANSWERED
-
-
-class UnwritableReport(Refusal):
-    def __init__(self, error: OSError) -> None:
-        super().__init__(f"Cannot write the report: {error}. Name another folder with --report-dir.")

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pytest_assertiva.audit.state import Audit
-from pytest_assertiva.errors import Refusal, UnwritableReport
+from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.run import Run
+from pytest_assertiva.home import home_folder
 from pytest_assertiva.remembering import remember
 from pytest_assertiva.workspace.lab import Execution
 
@@ -30,7 +31,9 @@ def _clear_the_last_report(folder: Path) -> None:
         for name in ("audit.json", "audit.html", "mutation.json"):
             (folder / name).unlink(missing_ok=True)
     except OSError as error:
-        raise UnwritableReport(error) from None
+        # For the default folder, a spare one is found at the end.
+        if not folder.is_relative_to(home_folder()):
+            raise Refusal(f"Cannot write the report: {error}. Name another folder with --report-dir.") from None
 
 
 def execute(audit: Audit) -> None:

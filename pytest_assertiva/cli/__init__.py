@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import contextlib
+import errno
 import gc
 import importlib
 import os
@@ -43,6 +44,12 @@ _EXIT_STATUSES = """exit status:
   3  a project file changed during a read-only command
   4  could not answer"""
 
+_ELSEWHERE = "Assertiva writes to ASSERTIVA_HOME and TMPDIR: make room there, or set them to other folders."
+_NEXT_STEPS: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), _ELSEWHERE),
+    **dict.fromkeys((errno.EACCES, errno.EROFS), "Check its permissions, or set ASSERTIVA_HOME to another folder."),
+}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
@@ -72,7 +79,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("assertiva: interrupted.", file=sys.stderr)
         return ExitStatus.UNANSWERED
     except OSError as error:
-        print(f"assertiva: {error}", file=sys.stderr)
+        print(f"assertiva: {error}. {_NEXT_STEPS.get(error.errno, '')}".strip(), file=sys.stderr)
         return ExitStatus.UNANSWERED
     except Exception:
         # Python's own status for a crash is 1, which would read as a verdict.

@@ -5,19 +5,15 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from pytest_assertiva.cli.output import print_lines, report_folder
-from pytest_assertiva.errors import ExitStatus, UnwritableReport
+from pytest_assertiva.cli.output import print_lines, write_somewhere
+from pytest_assertiva.errors import ExitStatus
 from pytest_assertiva.home import write_atomically
 from pytest_assertiva.report.text import printable
 
 
 def save(arguments: argparse.Namespace, root: Path, name: str, text: str) -> Path:
-    file = report_folder(arguments, root) / name
-    try:
-        write_atomically(file, text.encode(errors="replace"))
-    except OSError as error:
-        raise UnwritableReport(error) from None
-    return file
+    data = text.encode(errors="replace")
+    return write_somewhere(arguments, root, lambda folder: write_atomically(folder / name, data)) / name
 
 
 def answer(

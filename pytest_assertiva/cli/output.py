@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_assertiva import progress
-from pytest_assertiva.errors import ExitStatus, UnwritableReport
-from pytest_assertiva.home import project_home
+from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.home import home_folder, project_home
 
 if TYPE_CHECKING:
     from pytest_assertiva.evidence.report import Report
@@ -40,15 +42,42 @@ def report_folder(arguments: argparse.Namespace, root: Path) -> Path:
     return chosen.expanduser().resolve() if chosen else project_home(root) / "reports"
 
 
-def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str) -> ExitStatus:
-    """Write the report's files, print what was asked for, and give the status that its gates call for."""
-    from pytest_assertiva.report.terminal import one_line, summary_lines
-
+def write_somewhere(arguments: argparse.Namespace, root: Path, write: Callable[[Path], object]) -> Path:
+    """Returns the folder. One that is full or read-only must not cost the answer, which may have taken hours."""
     folder = report_folder(arguments, root)
     try:
-        evidence = _write(report, arguments, folder, name)
+        write(folder)
+        return folder
     except OSError as error:
-        raise UnwritableReport(error) from None
+        problem = f"Cannot write the report to {folder}: {error.strerror}."
+    import tempfile
+
+    with contextlib.ExitStack() as cleanup:
+        try:
+            spare = Path(tempfile.mkdtemp(prefix="assertiva-report-"))
+            cleanup.callback(shutil.rmtree, spare, ignore_errors=True)
+            write(spare)
+        except OSError:
+            raise Refusal(f"{problem} Name another folder with --report-dir.") from None
+        cleanup.pop_all()
+    if not folder.is_relative_to(home_folder()):
+        raise Refusal(f"{problem} It is in {spare}. Name another folder with --report-dir.")
+    progress.tell(f"assertiva: {problem} It is in {spare}. Set ASSERTIVA_HOME to a folder that can be written.")
+    return spare
+
+
+def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str) -> ExitStatus:
+    """Write the report's files, print what was asked for, and give the status that its gates call for."""
+    from pytest_assertiva.report.encoding import encode_report
+    from pytest_assertiva.report.files import write_report
+    from pytest_assertiva.report.terminal import one_line, summary_lines
+
+    evidence = encode_report(report)
+    folder = write_somewhere(arguments, root, lambda folder: write_report(report, folder, name, evidence))
+    try:
+        _write_exports(report, arguments)
+    except OSError as error:
+        raise Refusal(f"Cannot export the report, which is in {folder}: {error}. Name another file.") from None
     if arguments.json:
         # Not from the file, which a run beside this one may have replaced.
         _print(evidence + b"\n")
@@ -59,14 +88,12 @@ def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str
     return ExitStatus.GATE_FAILED if any(gate.failed for gate in report.gates) else ExitStatus.DONE
 
 
-def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: str) -> bytes:
+def _write_exports(report: Report, arguments: argparse.Namespace) -> None:
     from pytest_assertiva.formats.ctrf import ctrf_report
-    from pytest_assertiva.report.encoding import encode, encode_report
-    from pytest_assertiva.report.files import write_report
+    from pytest_assertiva.report.encoding import encode
     from pytest_assertiva.report.markdown import markdown_summary
     from pytest_assertiva.report.sarif import sarif_log
 
-    write_report(report, folder, name, evidence := encode_report(report))
     if arguments.markdown:
         with arguments.markdown.open("a", encoding="utf-8", errors="replace") as summary:
             summary.write(markdown_summary(report))
@@ -74,7 +101,6 @@ def _write(report: Report, arguments: argparse.Namespace, folder: Path, name: st
         _export(arguments.ctrf, encode(ctrf_report(report)))
     if arguments.sarif:
         _export(arguments.sarif, sarif_log(report))
-    return evidence
 
 
 def _export(file: Path, data: bytes) -> None:
