@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.evidence.sections import Headline, NextStep
+from pytest_assertiva.report.encoding import encode_report
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.secrets import Redactor
 
@@ -29,6 +30,6 @@ def note_changes(audit: "Audit", changed: list[str]) -> None:
 
 def without_secrets(report: AnyReport, redactor: Redactor) -> AnyReport:
     """A secret can also come in by a test's id, an address or a mutant's failure."""
-    if not redactor.has_telling_values or not redactor.is_in(report.model_dump_json()):
+    if not redactor.has_telling_values or not redactor.is_in(encode_report(report).decode()):
         return report
     return report.model_validate(redactor.everywhere(report.model_dump()))

@@ -187,7 +187,7 @@ class _Templates:
             for part in (inner for one in parts for inner in listed(one)):
                 if level in _LEVELS and "template" in mapping(part):
                     inner = self._template(part, context)
-                    found = [{"unresolved": part["template"]}] if inner is None else inner.get(level)
+                    found = [{"unresolved": scalar(part["template"])}] if inner is None else inner.get(level)
                     yield from (
                         [{"name": k, "value": v} for k, v in found.items()]
                         if isinstance(found, dict)
@@ -309,7 +309,7 @@ def _step(job: Job, number: int, settings: dict[str, Any], variables: dict[str, 
         if is_true(settings.get("failOnStderr")):
             job.judges_reports = True
     elif "unresolved" in settings:
-        step.commands = [unknown_command(["template", settings["unresolved"]], site)]
+        step.commands = [unknown_command(["template", scalar(settings["unresolved"])], site)]
     else:
         step.action = task or next(iter(settings), "")
         found = kind_of_action(task) if task else "setup"

@@ -9,7 +9,7 @@ from pytest_assertiva.delivery.model import is_unknown, unknown
 
 UNKNOWN = unknown("value")
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[\w-]+(?:(?<=\d)\.\d+)?|&&|\|\||[=!<>]=|\S")
-_EXPRESSION = re.compile(r"\$\{\{((?:'[^']*'|[^'])*?)\}\}")
+_EXPRESSION = re.compile(r"\$\{\{((?:'[^']*'|(?!\$\{\{)[^'])*?)\}\}")
 _BINDING = {"||": 1, "&&": 2, "==": 3, "!=": 3, "<": 4, ">": 4, "<=": 4, ">=": 4}
 
 

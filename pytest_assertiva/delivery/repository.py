@@ -102,15 +102,18 @@ def is_under(path: str, folder: str) -> bool:
 @functools.cache
 def glob_pattern(pattern: str) -> re.Pattern[str]:
     """`*` stays within a folder, `**` does not, and `{a,b}` is either."""
-    meanings = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]?", "{": "(?:", "}": ")"}
+    meanings = {"**/": "(?:.*/)?", "**": ".*", "{": "(?:", "}": ")"}
     parts, depth = [], 0
-    for token in re.findall(
-        r"\*\*/|\*\*|\[[\w-]+\]|.", re.sub(r"(?:\*\*+/)+", "**/", re.sub(r"\*{3,}", "**", pattern))
-    ):
+    # Wildcards in a row become one, or a path that does not match would be tried in every way.
+    plain = re.sub(r"(?:\*\*/)+", "**/", re.sub(r"[*?]+", lambda row: "**" if "**" in row[0] else row[0], pattern))
+    for token in re.findall(r"\*\*/?|[*?]+|\[[\w-]+\]|.", plain):
         depth += (token == "{") - (token == "}")
-        parts.append(
-            "|" if token == "," and depth else meanings.get(token) or (token if token[1:] else re.escape(token))
-        )
+        if token[0] in "*?" and token not in meanings:
+            parts.append("[^/]*" if "*" in token else f"[^/]{{0,{len(token)}}}")
+        elif token == "," and depth:
+            parts.append("|")
+        else:
+            parts.append(meanings.get(token) or (token if token[1:] else re.escape(token)))
     try:
         return re.compile("".join(parts))
     except re.error:

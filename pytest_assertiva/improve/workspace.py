@@ -22,6 +22,7 @@ Digests = dict[str, str]
 # What editors and test runs leave behind.
 _LITTER = re.compile(
     r"(?:^|/)(?:\.coverage(?:\.[^/]+)?|\.DS_Store|\.git|[^/]*(?:\.pyc|\.swp|~|\.assertiva-new))$|\.egg-info/"
+    r"|[\udc80-\udcff]"  # A name that is not UTF-8 cannot be stored in the state, nor typed after --approve.
 )
 _PATHS_A_CALL = 500
 
