@@ -1,5 +1,8 @@
 """Exactly which mutants a piece of code gets, where they are, and what is advised when one is missed."""
 
+import __future__
+
+import sys
 import textwrap
 
 import pytest
@@ -7,6 +10,7 @@ import pytest
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.mutation.advice import missing_test, missing_test_for
 from pytest_assertiva.mutation.catalog import LARGEST_FILE, Module, catalog
+from pytest_assertiva.mutation.operators import without_call
 from pytest_assertiva.mutation.test_files import TestFile as FileOfTests
 from pytest_assertiva.settings import Settings
 
@@ -367,3 +371,68 @@ def test_a_verdict_is_kept_only_while_what_its_test_uses_stays(old, matters):
 
 def test_all_of_a_broken_test_file_matters():
     assert FileOfTests(b"def (: 1").digest_for("test_a") != FileOfTests(b"def (: 2").digest_for("test_a")
+
+
+def test_a_test_is_no_fixture_for_naming_one():
+    before, after = (FileOfTests(b"def test_a(): ...\ndef test_b(): fixture(%d)" % number) for number in (1, 2))
+    assert before.digest_for("test_a") == after.digest_for("test_a")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        *(f"log.{level}(1)" for level in ("warn", "error", "exception", "critical", "fatal", "log")),
+        *(f"T = {maker}('T')" for maker in ("ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType")),
+        *(f"@{name}\ndef f(): ..." for name in ("override", "no_type_check", "dataclass_transform", "type_check_only")),
+        *(f"__{name}__ = 'a'" for name in ("author", "copyright", "doc", "email", "license")),
+        *(f"assert {name}(a)" for name in ("issubclass", "super", "type", "hasattr", "range", "iter", "next")),
+        "def f():\n    'Doc.'\n    log.info(1)",
+        *(["type A = Literal[1]", "def f[T: Literal[1]](): ..."] if sys.version_info >= (3, 12) else []),
+    ],
+)
+def test_each_listed_name_is_left_alone(source):
+    assert edits(source) == []
+
+
+def test_a_pragma_counts_on_the_last_of_many_lines():
+    assert edits("\n" * 50 + "if a:  # pragma: no mutate\n" + " pass") == []
+
+
+def test_a_file_of_the_largest_size_is_read():
+    assert edits(b"x=1".ljust(LARGEST_FILE)) == ["1 > 2"]
+
+
+def test_an_excerpt_is_compiled_with_the_files_own_future():
+    source = b"from os import division\nfrom __future__ import annotations, unknown"
+    assert Module.parse("app.py", source).flags == __future__.annotations.compiler_flag
+
+
+def test_an_excerpt_of_a_class_under_a_condition_ends_with_its_function():
+    [one] = candidates("if True:\n  class A:\n    def f(a=1): ...\n    def g(): ...", lambda place, _: place.line == 3)
+    assert one.module.excerpt(one.place, [one.edit]) == "if 1:\n  class A:\n    def f(a=2): ...\n"
+
+
+def test_a_statement_of_the_module_is_compiled_with_the_block_around_it():
+    assert [one.place.unit.lineno for one in candidates("with a:\n  with b:\n    x = 1")] == [1]
+
+
+def test_edits_leave_the_space_around_them_as_it_should_be():
+    assert programs("x = not a", "negation") == ["x = a"]
+    assert programs("if (ab\n\n): g()", "condition")[0] == "if (True\n\n): g()"
+    assert programs("x = [a,\n\nb]", "statement") == ["x = (None\n\n)"]
+
+
+@pytest.mark.parametrize(
+    ("call", "after"),
+    [("g(a)", ["(a)"]), ("a.g(\n*b, c\n)", ["(a\n\n)", "(c\n\n)"]), ("g(a, b := c)", [])],
+)
+def test_a_call_can_be_replaced_by_what_it_is_given(call, after):
+    module = Module.parse("app.py", f"x = {call}  # y".encode())
+    made = [
+        (name, module.source.edited([edit])) for name, edit in without_call(module.tree.body[0].value, module.source)
+    ]
+    assert made == [("call", f"x = {text}  # y") for text in after]
+
+
+def test_the_end_of_a_file_is_on_its_last_line():
+    assert Module.parse("app.py", b"x\ny = 1").source.position(7) == (2, 6)

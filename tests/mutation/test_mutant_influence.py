@@ -121,3 +121,27 @@ def test_whether_a_statement_may_leave_a_trace(parameters, statement, is_self_la
 
 def test_the_lines_of_statements_are_all_that_they_span():
     assert lines_of(lines_of_statements(ast.parse("\ng(\n)\n\nh()").body)) == [2, 3, 5]
+
+
+@pytest.mark.parametrize("method", ["clear", "extend", "insert", "pop", "remove", "setdefault", "update"])
+def test_each_method_that_changes_a_container_keeps_a_result(method):
+    assert keeps_results(ast.parse(f"def f(): SEEN.{method}()").body[0]) is True
+
+
+@pytest.mark.parametrize(
+    ("user", "names"),
+    [
+        ("@abc.abstractmethod\n@overload\ndef f(): return X", set()),
+        ("Y = settings.X", {"Y"}),
+        ("a.b, c = X", {"b", "c"}),
+        ("class C(X):\n    def f(): SEEN.add(1)", {"C"}),
+        *((f"class C:\n    @wrap\n    def __{name}__(self): X", {"C"}) for name in ("new", "post_init")),
+    ],
+)
+def test_attributes_and_constructors_hand_a_value_on(user, names):
+    assert influence(f"X = 1\n{user}", 1).names == {"X", *names}
+
+
+def test_a_result_is_not_followed_through_a_special_name_or_a_constant():
+    source = "def __len__(): ...\n@cache\ndef f(): __len__()\ndef g(): ...\nX = g()"
+    assert [influence(source, line, at_import=False).names for line in (1, 4)] == [set(), set()]
