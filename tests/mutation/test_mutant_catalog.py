@@ -394,7 +394,7 @@ def test_each_listed_name_is_left_alone(source):
     assert edits(source) == []
 
 
-def test_a_pragma_counts_on_the_last_of_many_lines():
+def test_a_pragma_counts_far_down_a_file():
     assert edits("\n" * 50 + "if a:  # pragma: no mutate\n" + " pass") == []
 
 

@@ -12,7 +12,7 @@ from pytest_assertiva.mutation.influence import Flow, keeps_results, lines_of_st
 
 def influence(source, line, at_import=True, ran_at_import=()):
     module = Module.parse("app.py", textwrap.dedent(source).lstrip().encode())
-    [unit] = [node for node in ast.walk(module.tree) if isinstance(node, ast.stmt) and node.lineno == line]
+    [unit] = [node for node in module.tree.body if node.lineno == line]
     return Flow(module, mask_of(ran_at_import)).influence(unit, at_import)
 
 
