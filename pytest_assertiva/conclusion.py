@@ -22,7 +22,7 @@ from pytest_assertiva.checks.review import RULE_MODULES, settle, unjudged
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.checks.ui import ui_sections
 from pytest_assertiva.errors import Refusal
-from pytest_assertiva.evidence.events import build_run, describe_fault
+from pytest_assertiva.evidence.events import build_run, describe_fault, interruption
 from pytest_assertiva.evidence.report import Coverage, Finding, Report
 from pytest_assertiva.evidence.revision import revision_of
 from pytest_assertiva.evidence.run import Run, Test
@@ -105,7 +105,7 @@ def _assess(
             findings += deepen(suite, report) if deepen else ()
     except KeyboardInterrupt:
         # This step can take hours, and what it has found so far is worth a report.
-        report.incomplete.append(say("The run was interrupted: {reason}", reason="KeyboardInterrupt"))
+        report.incomplete.append(interruption("KeyboardInterrupt"))
         report.complete = False
     with _contained(report):
         report.findings = settle(suite, findings)

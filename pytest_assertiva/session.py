@@ -139,10 +139,12 @@ class AssertivaSession:
             # pytest's own line of dots has not been ended yet.
             with rare_collections(), watching("Assertiva", opening="\n"):
                 from pytest_assertiva.conclusion import conclude
+                from pytest_assertiva.evidence.events import interruption
 
                 self._report = conclude(
                     self._config, self._journal.events, self._settings, self._directory, self._deepen
                 )
+            self._was_interrupted = interruption("KeyboardInterrupt") in self._report.incomplete
             failed = any(gate.failed for gate in self._report.gates)
         except KeyboardInterrupt:
             self._problems.append("Interrupted before the report was written. The tests' results stand.")
@@ -163,9 +165,6 @@ class AssertivaSession:
             self._selecting.account(suite.run, report)
         try:
             return self._breaking.deepen(suite, report) if self._breaking else []
-        except KeyboardInterrupt:
-            self._was_interrupted = True
-            raise
         finally:
             remember(self._root, [suite.run], report, self._settings)
 

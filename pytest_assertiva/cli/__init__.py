@@ -52,7 +52,14 @@ _NEXT_STEPS: dict[int | None, str] = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        return _main(list(sys.argv[1:] if argv is None else argv))
+    except KeyboardInterrupt:
+        print("assertiva: interrupted.", file=sys.stderr)
+        return ExitStatus.UNANSWERED
+
+
+def _main(words: list[str]) -> int:
     if words[:1] == ["help"]:
         words = [*words[1:2], "--help"]
     parser = _parser(chosen=words[0] if words else None)
@@ -75,9 +82,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Refusal as refusal:
         print(f"assertiva: {refusal}", file=sys.stderr)
         return refusal.status
-    except KeyboardInterrupt:
-        print("assertiva: interrupted.", file=sys.stderr)
-        return ExitStatus.UNANSWERED
     except OSError as error:
         print(f"assertiva: {error}. {_NEXT_STEPS.get(error.errno, '')}".strip(), file=sys.stderr)
         return ExitStatus.UNANSWERED

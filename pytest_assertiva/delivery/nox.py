@@ -30,8 +30,8 @@ class Noxfile:
             for decorator in function.decorator_list:
                 if ast.unparse(getattr(decorator, "func", decorator)).endswith("session"):
                     settings = {keyword.arg: keyword.value for keyword in getattr(decorator, "keywords", ())}
-                    name = self.words(settings["name"], function)[0] if "name" in settings else function.name
-                    self.sessions[name] = function, settings
+                    names = self.words(settings["name"], function) if "name" in settings else []
+                    self.sessions[names[0] if names else function.name] = function, settings
 
     @property
     def defaults(self) -> list[str]:

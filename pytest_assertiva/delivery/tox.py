@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pytest_assertiva.delivery.follow import Follower
 
 _WITH_VALUES = "-e -m -f -c --conf --installpkg --workdir --result-json -x --override --root --skip-env --hashseed"
-_CONDITION = re.compile(r"([\w!{},.-]+(?:, ?[\w!{},.-]+)*):\s+(.*)", re.DOTALL)
+_CONDITION = re.compile(r"((?:[\w!{}.-]|, ?)+):\s+(.*)", re.DOTALL)
 _MOST_NAMES = 1000
 
 

@@ -79,7 +79,7 @@ def _assemble(events: Iterable[Mapping[str, Any]]) -> Run:
                 ended = True
                 run["duration"] = event["duration"]
                 if event.get("interrupted"):
-                    incomplete.append(say("The run was interrupted: {reason}", reason=event["interrupted"]))
+                    incomplete.append(interruption(event["interrupted"]))
     for test in tests.values():
         _conclude(test)
     if not ended:
@@ -92,6 +92,10 @@ def _assemble(events: Iterable[Mapping[str, Any]]) -> Run:
     # Once it is built, the run and the report share the tests' schema.
     Test.model_rebuild()
     return Run.model_validate(run | parts | {"incomplete": list(dict.fromkeys(incomplete))})
+
+
+def interruption(reason: str) -> str:
+    return say("The run was interrupted: {reason}", reason=reason)
 
 
 def unfinished() -> str:

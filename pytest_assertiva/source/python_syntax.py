@@ -9,13 +9,16 @@ FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 def parse(source: str | bytes, path: str = "<unknown>") -> ast.Module:
     """The code's warnings are neither shown nor, under `-W error`, taken for a syntax error."""
     with warnings.catch_warnings(action="ignore"):
-        return ast.parse(source, path)
+        try:
+            return ast.parse(source, path)
+        except (RecursionError, MemoryError):  # The second is the parser's own limit on nesting.
+            raise SyntaxError("it is nested too deeply") from None
 
 
 def parse_if_valid(source: str | bytes) -> ast.Module | None:
     try:
         return parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):  # The last is the parser's own limit on nesting.
+    except (SyntaxError, ValueError):
         return None
 
 
