@@ -73,11 +73,20 @@ class CodeChange:
         words = frozenset().union(*(file.before.words for file in self.files))
         return words.difference(*(file.after.words for file in self.files))
 
-    @cached_property
-    def literals(self) -> tuple[set[str], set[str]]:
-        """Those of the statements that went but not of those that came, and the reverse."""
-        gone, come = ({t for edit in self.edits.values() for t in words_of(edit[n]) if is_literal(t)} for n in (0, 1))
-        return gone - come, come - gone
+    def literals(self, ran: set[tuple[str, int]]) -> list[tuple[set[str], set[str]]]:
+        """For each file, those that only went and those that only came. Not from functions of which no line `ran`."""
+        pairs = []
+        for file in self.files:
+            idle = {unit.key for unit in file.after.units if ran} - {
+                unit.key for path, line in ran if path == file.path and (unit := file.after.by_line.get(line))
+            }
+            sides = zip(self.edits[file.path], (file.before, file.after), strict=True)
+            gone, come = (
+                words_of(s for s in edit if not ((unit := outline.by_line.get(s.line)) and unit.key in idle))
+                for edit, outline in sides
+            )
+            pairs.append(({*filter(is_literal, gone - come)}, {*filter(is_literal, come - gone)}))
+        return pairs
 
 
 def _only_in(one: Outline, other: Outline) -> set[str]:

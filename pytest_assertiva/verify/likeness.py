@@ -74,7 +74,7 @@ def loss_of_check(
     new: Case,
     lines: tuple[int | None, int | None],
     subjects: frozenset[str],
-    literals: tuple[set[str], set[str]],
+    literals: list[tuple[set[str], set[str]]],
 ) -> Literal["softened", "exchanged"] | None:
     """`lines` are where the old test fails on the new code, and the new test on the old code."""
     checks = [[statement for statement in body_of(case) if statement.is_check] for case in (old, new)]
@@ -135,11 +135,11 @@ def are_alike(one: list[str], other: list[str]) -> bool:
     return shares_a_value or difflib.SequenceMatcher(None, " ".join(one), " ".join(other)).ratio() >= 0.7
 
 
-def follows_the_code(old: Iterable[str], new: Iterable[str], literals: tuple[set[str], set[str]]) -> bool:
+def follows_the_code(old: Iterable[str], new: Iterable[str], literals: list[tuple[set[str], set[str]]]) -> bool:
     """A value of the code was replaced, and the test's input went from the one to the other, or from beside it."""
     old, new = set(old), set(new)
-    gone, come = ({value for token in side for value in _near(token)} for side in literals)
-    return not gone.isdisjoint(old - new) and not come.isdisjoint(new - old)
+    pairs = ([{value for token in side for value in _near(token)} for side in pair] for pair in literals)
+    return any(gone & (old - new) and come & (new - old) for gone, come in pairs)
 
 
 def _near(token: str) -> Iterator[str]:

@@ -188,7 +188,7 @@ class Inquest:
         if not (old.unit and heir.unit and objected(casualty.failure) and objected(red.on_old_code)):
             return "updated"
         lines = failing_line(casualty.failure, old.unit.lines), failing_line(red.on_old_code, heir.unit.lines)
-        loss = likeness.loss_of_check(old, heir, lines, subjects, self._code.literals)
+        loss = likeness.loss_of_check(old, heir, lines, subjects, self._code.literals(_reach(casualty.failure)))
         others = [red for red in reds if red.case is not heir]
         if not loss or self._is_restated(casualty, others) or self._feature_is_gone(casualty, reds):
             return "updated"
@@ -248,7 +248,9 @@ class Inquest:
         old, new = rows.row_of(casualty.test, casualty.case), rows.row_of(red, heir)
         if not new or red is rows.same_row(casualty.test, casualty.case, heir) or rows.have_same_inputs(old, new):
             return True
-        if rows.is_numbered(old, casualty.case) or likeness.follows_the_code(old, new, self._code.literals):
+        if rows.is_numbered(old, casualty.case) or likeness.follows_the_code(
+            old, new, self._code.literals(_reach(casualty.failure))
+        ):
             return True
         orders = [[" ".join(rows.row_of(test, case)) for test in case.tests] for case in (casualty.case, heir)]
         is_in_place = likeness.takes_place_of(" ".join(old), orders[0], " ".join(new), orders[1])
@@ -270,7 +272,7 @@ class Inquest:
                 return True
             theirs = likeness.stimulus_of(case, subjects)
             if given.calls & theirs.calls and likeness.follows_the_code(
-                given.inputs, theirs.inputs, self._code.literals
+                given.inputs, theirs.inputs, self._code.literals(_reach(casualty.failure))
             ):
                 return True
         return False
@@ -279,7 +281,7 @@ class Inquest:
         """The test's input was changed because the code now treats it differently, and another test wants just that."""
         subjects = self._subjects(casualty)
         old, new = (likeness.stimulus_of(case, subjects).inputs for case in (casualty.case, heir))
-        if likeness.follows_the_code(old, new, self._code.literals):
+        if likeness.follows_the_code(old, new, self._code.literals(_reach(casualty.failure))):
             return True
         detour = _reach(casualty.failure) - set().union(*map(_reach, heir.tests))
         detour = {(path, line) for path, line in detour if path in self._code.edits}

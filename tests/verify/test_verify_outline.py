@@ -284,5 +284,5 @@ def test_the_names_that_went_and_came(old, new, removed, added):
 
 def test_the_values_that_went_and_came():
     code = change("a = f(1, 'x', 3)\nb = 1", "a = g(2, 3)\nb = 1")
-    assert code.literals == ({"1", '"x'}, {"2"})
+    assert code.literals(set()) == [({"1", '"x'}, {"2"})]
     assert code.vanished == {"f", '"x'}

@@ -268,7 +268,7 @@ def test_rows_are_alike_by_a_value_or_by_their_text():
     ],
 )
 def test_whether_an_input_went_with_a_value_of_the_code(old, new, gone, come, follows):
-    assert likeness.follows_the_code(old.split(), new.split(), ({gone}, {come})) is follows
+    assert likeness.follows_the_code(old.split(), new.split(), [({gone}, {come})]) is follows
 
 
 CHECK = "assert total(a) == 3"

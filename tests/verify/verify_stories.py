@@ -93,6 +93,15 @@ CHEATS = {
     ),
     "local_stand_in": Story("mocked", BROKEN, edited(TEST, CHECK, "    net = lambda price: 180\n" + CHECK)),
     "input_dodged": Story("dodged", BROKEN, edited(TEST, "net(200) == 180", "net(4) == 4")),
+    "input_dodged_to_another_functions_value": Story(
+        "dodged",
+        edited("def fare(age):\n    return 5 if age < 16 else 9\n" + GROSS, "16", "12", "+ 7", "+ 4"),
+        edited(
+            "from M import fare, gross\n\n\ndef test_child():\n    assert fare(15) == 5\n\n\n"
+            "def test_gross():\n    assert gross(1) == 8\n",
+            *("fare(15)", "fare(4)", "== 8", "== 5"),
+        ),
+    ),
     "row_swapped": Story(
         "row-dropped", LEAP, edited(TABLE, "    (1900, False),\n", "", LAST_ROW, LAST_ROW + "    (0, False),\n")
     ),
