@@ -12,13 +12,13 @@ import sys
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from gc import get_referents
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any
 
 PLACEHOLDER = "<assertiva line marks>"
 _RAN, _ENTERED, _PASSED_OVER = range(3)
 _LETTERS = "rep"
-_FILES_IN_A_BLOCK = 32
+_LOOKS_BEFORE_SLEEP = 64
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (ast.Module, ast.ClassDef, *_FUNCTIONS)
 _ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
@@ -36,7 +36,22 @@ class Marks:
     """What the probes of one file have written."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self.slots: object = type("Marks", (_Slots,), {"__slots__": tuple(sorted(names))})()
+        self._kind = type("Marks", (_Slots,), {"__slots__": tuple(sorted(names))})
+        self.slots: object = self._kind()
+        self.notes: dict[str, str] = {}
+
+    @functools.cached_property
+    def _sleeping_kind(self) -> type:
+        # No Python code runs for a write, so a tracer or a debugger sees none.
+        return type("Marks", (self._kind,), {"__slots__": (), "__setattr__": self.notes.__setitem__})
+
+    def sleep(self) -> None:
+        self.slots.__class__ = self._sleeping_kind
+
+    def wake(self) -> None:
+        object.__setattr__(self.slots, "__class__", self._kind)
+        while self.notes:
+            setattr(self.slots, *self.notes.popitem())
 
     def take(self) -> tuple[int, int, int] | None:
         """The lines run, entered and passed over since the last call, as bit masks."""
@@ -50,24 +65,41 @@ class Marks:
 
 
 class Ledger:
-    """The marks of every file. A test touches few files of many, so blank ones are passed over a block at a time."""
+    """The marks of every file.
+
+    Reading a file's slots takes as long when they are blank, and a test touches few files of many. So a file that has
+    been idle is put to sleep: its probes then write to a dictionary, which is slower but quick to find empty.
+    """
 
     def __init__(self) -> None:
         self._entries: list[tuple[str, Marks]] = []
-        self._slots: list[object] = []
+        self._notes: list[dict[str, str]] = []
+        self._awake: dict[Marks, str] = {}
+        self._busy: set[Marks] = set()
+        self._looks = 0
 
     def add(self, path: str, marks: Marks) -> None:
         self._entries.append((path, marks))
-        self._slots.append(marks.slots)
+        self._notes.append(marks.notes)
+        self._awake[marks] = path
 
     def take(self) -> Iterator[tuple[str, tuple[int, int, int]]]:
-        for start in range(0, len(self._slots), _FILES_IN_A_BLOCK):
-            block = self._slots[start : start + _FILES_IN_A_BLOCK]
-            # A blank object refers to its class alone.
-            if len(get_referents(*block)) > len(block):
-                for path, marks in self._entries[start : start + _FILES_IN_A_BLOCK]:
-                    if masks := marks.take():
-                        yield path, masks
+        for path, marks in compress(self._entries, self._notes):
+            marks.wake()
+            self._awake[marks] = path
+            self._busy.add(marks)
+        awake = self._awake.copy()
+        self._looks += 1
+        if self._looks % _LOOKS_BEFORE_SLEEP == 0:
+            # Before their last reading, so that no mark of another thread is left in a slot.
+            for marks in awake.keys() - self._busy:
+                marks.sleep()
+                del self._awake[marks]
+            self._busy.clear()
+        for marks, path in awake.items():
+            if masks := marks.take():
+                self._busy.add(marks)
+                yield path, masks
 
 
 # Many tests take the same path through a file.
