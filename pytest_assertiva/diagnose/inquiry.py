@@ -186,11 +186,12 @@ class Inquiry:
             return shlex.join([*question.again, test, f"--seed={seed}"])
         component, _ = self._component_of(test)
         names = [name.removeprefix(component.prefix) for name in (*experiment.polluters, test)]
-        words = [*component.runner.command(names), *self._lab.settings.runner_arguments, *self._lab.setup.arguments]
+        words = [*self._lab.settings.runner_arguments, *self._lab.setup.arguments]
         # A file that pollutes by being imported is named, and its tests are left out.
         words += [f"--deselect={name}" for name in names[:-1] if "::" not in name]
         folder = f"cd {shlex.quote(component.path)} && " if component.path else ""
-        return folder + (f"PYTHONHASHSEED={experiment.seed} " if experiment.depends_on else "") + shlex.join(words)
+        command = component.runner.reproducer(self._root / component.path, names, words)
+        return folder + (f"PYTHONHASHSEED={experiment.seed} " if experiment.depends_on else "") + command
 
 
 def _is_large(test: Test) -> bool:

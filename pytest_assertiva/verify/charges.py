@@ -159,7 +159,7 @@ def _of_fate(found: Examination, fate: Fate) -> Finding:
 
 def _command(found: Examination, test: str) -> str:
     for component in owners_of(test, found.cells.copy.components):
-        command = shlex.join(component.runner.command([test.removeprefix(component.prefix)]))
+        command = component.runner.reproducer(found.root / component.path, [test.removeprefix(component.prefix)])
         return f"cd {shlex.quote(component.path)} && {command}" if component.path else command
     return ""
 

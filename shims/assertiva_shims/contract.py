@@ -1,5 +1,6 @@
 """What a runner is given, and what it gives back. docs/runners.md shows how to add one."""
 
+import shlex
 import shutil
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -130,3 +131,7 @@ class Runner:
     def command(self, tests: Sequence[str]) -> Sequence[str]:
         """What a user would type in the component's folder to run these tests."""
         return [self.name, *tests]
+
+    def reproducer(self, folder: Path, tests: Sequence[str], arguments: Sequence[str] = ()) -> str:
+        """That command as a line for a shell, with the user's own arguments and what the project in `folder` needs."""
+        return shlex.join([*self.command(tests), *arguments])

@@ -1,7 +1,9 @@
 """What the Python runners share: each runs through pytest, with the probe lent to the project's interpreter."""
 
 import json
-from collections.abc import Iterable, Iterator
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from assertiva_shims.contract import Blocked, Event, Job, Runner
@@ -13,6 +15,18 @@ from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.copies import relocated
 from pytest_assertiva.workspace.interpreters import Interpreter, find_interpreter, lend
 from pytest_assertiva.workspace.launch import Launch
+
+
+def without_test_names(folder: Path, arguments: Sequence[str]) -> list[str]:
+    """Left in, the files and modules that narrowed a run would widen its reproducer."""
+
+    def names_tests(before: str, word: str) -> bool:
+        path = re.split(r"::|\.(?=[A-Z])", word)[0]
+        module = path.strip(".").replace(".", "/")
+        is_value = before.startswith("-") and "=" not in before and not re.fullmatch(r"-[qsvx]+", before)
+        return not is_value and any(name and os.path.exists(folder / name) for name in (path, module, f"{module}.py"))
+
+    return [word for before, word in zip(["", *arguments], arguments, strict=False) if not names_tests(before, word)]
 
 
 class PythonRunner(Runner):
@@ -42,6 +56,9 @@ class PythonRunner(Runner):
     def covers(self, folder: Path, inner: Path) -> bool:
         """A project among the tests is their sample."""
         return holds_tests(folder, inner) and not (inner / "manage.py").is_file()
+
+    def reproducer(self, folder: Path, tests: Sequence[str], arguments: Sequence[str] = ()) -> str:
+        return super().reproducer(folder, tests, without_test_names(folder, arguments))
 
     def leaves_databases(self, run: Run) -> bool:
         """Whether a trial, which ends at its first failure, can leave one on a server. Listing the tests removes it."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from assertiva_shims.contract import Blocked
 from assertiva_shims.python_declarations import Command, Declarations
-from assertiva_shims.python_native import NativeRunner, dotted
+from assertiva_shims.python_native import NativeRunner, dotted, shell_line
 from pytest_assertiva.evidence.run import Run
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.interpreters import Interpreter
@@ -37,10 +37,7 @@ class Django(NativeRunner):
                     python=interpreter.executable,
                 )
             )
-        command = declared.command("django") or Command("", "manage.py", [])
-        # A site's tests are all found from manage.py. Its CI may run a few at a time, or with settings of its own.
-        if command.script == "manage.py" and command.source != "tox.ini":
-            command = Command("", "manage.py", [])
+        command = _command(declared)
         words = [*command.arguments, *arguments]
         serial = ["--parallel=1"] if any(word.startswith("--parallel") for word in words) else []
         start = [] if command.script else ["-m", "django"]
@@ -51,3 +48,16 @@ class Django(NativeRunner):
 
     def command(self, tests: Sequence[str]) -> Sequence[str]:
         return ["python", "manage.py", "test", *map(dotted, tests)]
+
+    def reproducer(self, folder: Path, tests: Sequence[str], arguments: Sequence[str] = ()) -> str:
+        command = _command(Declarations(folder))
+        start = [command.script] if command.script else ["-m", "django"]
+        return shell_line(command, [*start, "test"], tests, folder, arguments)
+
+
+def _command(declared: Declarations) -> Command:
+    command = declared.command("django")
+    # A site's tests are all found from manage.py. Its CI may run a few at a time, or with settings of its own.
+    if command is None or (command.script == "manage.py" and command.source != "tox.ini"):
+        return Command("", "manage.py", [])
+    return command

@@ -2,10 +2,12 @@
 
 import contextlib
 import json
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from assertiva_shims.contract import Blocked, Job
-from assertiva_shims.python_base import PythonRunner
+from assertiva_shims.python_base import PythonRunner, without_test_names
 from assertiva_shims.python_declarations import Command, Declarations
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.interpreters import Interpreter
@@ -45,6 +47,13 @@ class NativeRunner(PythonRunner):
             *("--noconftest", "--assert=plain", "--capture=no", "--tb=short", "--no-header"),
         ]
         launch.shown = ["python", *words]
+
+
+def shell_line(command: Command, start: Sequence[str], tests: Sequence[str], folder: Path, more: Sequence[str]) -> str:
+    """A declared command, narrowed to some tests."""
+    variables = [f"{name}={value}" for name, value in command.variables.items()]
+    options = without_test_names(folder, [*command.arguments, *more])
+    return shlex.join([*variables, "python", *start, *map(dotted, tests), *options])
 
 
 def dotted(test: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from assertiva_shims.python_declarations import Command, Declarations
-from assertiva_shims.python_native import NativeRunner, dotted
+from assertiva_shims.python_native import NativeRunner, dotted, shell_line
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.interpreters import Interpreter
 
@@ -40,6 +40,14 @@ class Unittest(NativeRunner):
 
     def command(self, tests: Sequence[str]) -> Sequence[str]:
         return ["python", "-m", "unittest", *map(dotted, tests)]
+
+    def reproducer(self, folder: Path, tests: Sequence[str], arguments: Sequence[str] = ()) -> str:
+        declared = Declarations(folder)
+        script = None if declared.command("unittest") else _script(declared)
+        # Django's tests need the settings that such a script gives them, and it takes their names.
+        if script and "django" in declared.text(script.script):
+            return shell_line(script, [script.script], tests, folder, arguments)
+        return super().reproducer(folder, tests, arguments)
 
 
 def _script(declared: Declarations) -> Command | None:
