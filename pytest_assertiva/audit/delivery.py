@@ -41,7 +41,7 @@ def review(audit: Audit) -> None:
     ran = {test.path for test in tests}
     tests += [Test(id=path, path=path) for path in audit.survey.unknown.get("Go", ()) if path not in ran]
     found = review_delivery(audit.root, audit.files, tests)
-    audit.report.sections += found.sections
+    audit.report.sections += [section.model_copy(update={"background": True}) for section in found.sections]
     _add(audit, found.findings)
     if not found.is_whole and {"gap", "note"} & set(audit.settings.fail_on):
         audit.leave_open(say("The gate cannot pass, because a CI file could not be read."))
@@ -73,6 +73,7 @@ def check_artifacts(audit: Audit) -> None:
                         title=say("Built artifact"),
                         summary=say("It was not built, so nothing is known of it."),
                         tone="unknown",
+                        background=True,
                     )
                 )
                 return

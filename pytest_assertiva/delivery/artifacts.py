@@ -39,7 +39,7 @@ class Artifact:
     @property
     def section(self) -> Section:
         section = Section(title=self.title, summary=self.summary, tone=self.tone, blocks=self.blocks, folded=True)
-        return section.model_copy(update={"page_only": bool(self.findings)})
+        return section.model_copy(update={"page_only": bool(self.findings), "background": True})
 
 
 def failed_build(artifact: Artifact, output: str) -> None:

@@ -75,6 +75,7 @@ class Section(Record):
     )
     blocks: list[Block] = Field(default_factory=list)
     folded: bool = Field(default=False, description="The blocks start closed on the page and are not in the terminal.")
+    background: bool = Field(default=False, description="It follows the findings, also in a report with a headline.")
     page_only: bool = Field(default=False, description="The terminal leaves it out, because a finding says the same.")
 
 

@@ -25,13 +25,12 @@ def summary_lines(report: Report, directory: Path, width: int, name: str = "audi
     Places, commands and the report's path are never cut, so that they can be used; other lines fit `width`.
     """
     width = max(width, NARROWEST)
-    sections = section_lines(report.sections, width)
-    # An audit's sections are about its surroundings. Those of another command are its answer.
-    sections_lead = bool(report.headline) and name != "audit"
+    leading = [section for section in report.sections if report.headline and not section.background]
+    following = [section for section in report.sections if not report.headline or section.background]
     body: list[Line | Listing] = [
         *_incomplete(report, width),
         *_shown(figures.headline(report), width),
-        *(sections if sections_lead else []),
+        *section_lines(leading, width),
         *_shown(figures.tests(report), width),
         *_imports(report, width),
         *_findings(report, width),
@@ -39,7 +38,7 @@ def summary_lines(report: Report, directory: Path, width: int, name: str = "audi
         *_shown(figures.requirements(report), width),
         *_mutation(report, width),
         *_proofs(report, width),
-        *([] if sections_lead else sections),
+        *section_lines(following, width),
     ]
     closing = [
         *_gates(report, width),

@@ -42,7 +42,10 @@ def headline(found: Examination, verdict: str, blocking: list[Finding], unproven
 
 def next_step(findings: list[Finding]) -> NextStep | None:
     first = next((finding for finding in findings if finding.fix), None)
-    return NextStep(text=first.fix, command=first.reproduce if first.rule == "suite-red" else "") if first else None
+    if first is None:
+        return None
+    text = say("At `{place}`: {fix}", place=f"{first.path}:{first.line}", fix=first.fix)
+    return NextStep(text=text, command=first.reproduce if first.rule == "suite-red" else "")
 
 
 def sections(found: Examination, findings: list[Finding]) -> Iterator[Section]:

@@ -19,7 +19,7 @@ from report_samples import (
 )
 
 from pytest_assertiva.evidence.run import Proof
-from pytest_assertiva.evidence.sections import Headline, Section
+from pytest_assertiva.evidence.sections import Cell, Headline, Section, Table
 from pytest_assertiva.report.files import write_report
 
 MARKUP = "</script><script>alert(1)</script><img src=x onerror=alert(2)><!--"
@@ -176,6 +176,16 @@ def test_the_keyboard_reaches_and_works_the_controls(show):
 def test_a_sentence_made_in_python_is_translated_with_its_values(show):
     page = show(report(incomplete=["3 of 40 tests did not run.", "Our own words."]), locale="pt-BR")
     expect(page.locator("#overview .notice li")).to_have_text(["3 de 40 testes não rodaram.", "Our own words."])
+
+
+def test_an_audits_findings_come_before_its_ci_whose_words_stay_whole_and_are_translated(show):
+    row = ["The selected tests pass.", *[Cell(text="blocking", tone="good")] * 8]
+    ci = Section(title="CI", background=True, blocks=[Table(columns=["nightly-release.yml"] * 9, rows=[row])])
+    headline = Headline(text="NOT RUN", tone="unknown")
+    page = show(report(headline=headline, findings=[finding()], sections=[ci]), locale="pt-BR")
+    assert page.locator("#findings").bounding_box()["y"] < page.locator("table").first.bounding_box()["y"]
+    assert max(badge.bounding_box()["height"] for badge in page.locator("td .badge").all()) < 30
+    expect(page.locator("td").first).not_to_contain_text("selected")
 
 
 def test_fifty_thousand_tests_open_and_filter_without_a_stall(show):

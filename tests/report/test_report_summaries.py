@@ -82,7 +82,7 @@ def test_a_long_path_does_not_hide_the_rule(count, depth):
 def test_an_audit_leads_with_findings_and_says_nothing_twice():
     shown = report(tests=[recorded()], findings=[finding()], incomplete=["BLOCKED: jest. Install it."])
     shown.headline, shown.next_step = Headline(text="BLOCKED", tone="unknown"), NextStep(text="Install it.")
-    shown.sections = [Section(title="CI", summary="None."), Section(title="Only a title", folded=True)]
+    shown.sections = [Section(title="CI", summary="None.", background=True), Section(title="Only a title", folded=True)]
     text = "\n".join(screen(shown))
     assert text.index("Findings") < text.index("CI: None.")
     assert (text.count("Install it."), text.count("Only a title")) == (1, 0)

@@ -121,6 +121,7 @@ interface Section {
   summary: string;
   tone: Tone;
   blocks: Block[];
+  background: boolean;
   folded: boolean;
 }
 

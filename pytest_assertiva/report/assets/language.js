@@ -88,7 +88,9 @@ function byTemplate(text) {
     const values = valuesIn(text, pattern);
     if (values) return fill(pattern.translation, values);
   }
-  return null;
+  // A phrase can be made a sentence.
+  const phrase = /[^.]\.$/.test(text) && byTemplate(text.slice(0, -1));
+  return phrase ? `${phrase}.` : null;
 }
 
 /**
@@ -134,7 +136,8 @@ function patternOf(english, translation) {
 
 /** @param {number} seconds */
 function duration(seconds) {
-  return seconds < 1 ? `${numberFormat.format(seconds * 1000)} ms` : `${numberFormat.format(seconds)} s`;
+  const milliseconds = seconds < 0.01 ? seconds * 1000 : Math.round(seconds * 1000);
+  return seconds < 1 ? `${numberFormat.format(milliseconds)} ms` : `${numberFormat.format(seconds)} s`;
 }
 
 /** @param {string} iso */

@@ -64,12 +64,20 @@ function themeSwitch() {
   return toggle;
 }
 
+/**
+ * Whether an added section is part of a command's answer, and so comes first.
+ * @param {number} index
+ */
+function leads(index) {
+  return Boolean(audit.headline) && !audit.sections[index].background;
+}
+
 /** @param {Child[]} sections */
 function masthead(sections) {
   const shown = new Set(sections.map((element) => element instanceof HTMLElement && element.id));
-  const added = audit.headline ? audit.sections.slice(0, SECTIONS_IN_MENU) : [];
+  const added = [...audit.sections.entries()].filter(([index]) => leads(index)).slice(0, SECTIONS_IN_MENU);
   const links = Object.entries({
-    ...Object.fromEntries(added.map(({ title }, index) => [sectionId(index), prose(title)])),
+    ...Object.fromEntries(added.map(([index, { title }]) => [sectionId(index), prose(title)])),
     evidence: t("Evidence"),
     findings: t("Findings"),
     requirements: t("Requirements"),
@@ -96,10 +104,10 @@ function renderPage(code) {
   const added = audit.sections.map(addedSection);
   const sections = [
     overviewSection(),
-    ...(audit.headline ? added : []),
+    ...added.filter((_, index) => leads(index)),
     ledgerSection(),
     findingsSection(),
-    ...(audit.headline ? [] : added),
+    ...added.filter((_, index) => !leads(index)),
     requirementsSection(),
     mutationSection(),
     proofSection(),

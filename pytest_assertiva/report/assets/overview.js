@@ -5,7 +5,7 @@
 function overviewSection() {
   const { tone, title, step, command: nextCommand } = conclusion();
   const revision = audit.revision && [audit.revision.branch, audit.revision.commit.slice(0, 8)].filter(Boolean);
-  const context = [revision?.join(" @ "), moment(audit.started), duration(audit.duration)].filter(Boolean);
+  const context = [revision?.join(" @ "), moment(audit.started), audit.duration && duration(audit.duration)].filter(Boolean);
   return el(
     "section",
     { id: "overview", class: tone, "aria-labelledby": "conclusion" },
