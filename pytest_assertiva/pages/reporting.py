@@ -291,7 +291,8 @@ def _conclusion(
         if any(finding.rule == "criterion" for finding in findings):
             text = say("The page does not meet its criteria.")
         return Headline(text=text, tone="bad"), NextStep(
-            text=" ".join([findings[0].fix, say("To see it:"), *steps]), command=command
+            text=" ".join([findings[0].fix, *(say("To see it: {step}", step=step) for step in steps[:1]), *steps[1:]]),
+            command=command,
         )
     if incomplete:
         return Headline(text=say("The page could not be checked in full."), tone="unknown"), None
