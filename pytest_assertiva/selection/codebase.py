@@ -82,6 +82,7 @@ class Codebase:
         self._outlines: dict[str, Outline] = {}
         self._mentions: dict[str, list[Found]] = {}
         self._searched: set[str] = set()
+        self._lacking: dict[tuple[str, ...], set[str]] = {}
 
     def outline(self, path: str) -> Outline:
         if path not in self._outlines:
@@ -127,11 +128,14 @@ class Codebase:
                 yield from ((token[1:], found) for found in places)
 
     def _read_those_with(self, words: Collection[str], among: Collection[str] | None) -> None:
-        encoded = [word.encode(errors="replace") for word in words]
-        read_all = len(self._searched) > _SEARCHES_BEFORE_READING_ALL
-        for path in [path for path in (self._unread if among is None else among) if path in self._unread]:
-            if read_all or any(word in self._unread[path] for word in encoded):
+        lacking = self._lacking.setdefault(tuple(words), set())
+        unread = self._unread.keys() if among is None else self._unread.keys() & among
+        for path in sorted(unread - lacking):
+            read_all = len(self._searched) > _SEARCHES_BEFORE_READING_ALL
+            if read_all or any(word.encode(errors="replace") in self._unread[path] for word in words):
                 self.outline(path)
+            else:
+                lacking.add(path)
 
     def references(self, path: str, name: str, among: Collection[str] | None = None) -> list[Found]:
         """The statements that may mean a module's own name."""

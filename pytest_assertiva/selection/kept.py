@@ -19,10 +19,12 @@ class Keepers:
         self._holders: dict[tuple[str, int], set[str]] = {}
         self._altered_classes: dict[tuple[str, int], tuple[Outline, Why]] = {}
         self._fixtures_used: Collection[str] = ()
+        self._followed: set[tuple[object, ...]] = set()
 
     def follow(self, altered: Collection[tuple[Found, Why]], ran: Masks, fixtures: Collection[str]) -> None:
         """`ran` and `fixtures` are those of the tests that ran the altered statements."""
         self._fixtures_used = fixtures
+        self._followed.clear()
         by_change: dict[str, list[Found]] = {}
         for (outline, number), why in altered:
             if ran.get(outline.path, 0) >> outline.statements[number].line & 1:
@@ -45,14 +47,21 @@ class Keepers:
             self._alter_holders(outline, group, why, ran)
         self._altered_classes.clear()
 
+    def _is_new(self, *key: object) -> bool:
+        """Many callers lead to the same code. For the same tests, it need be followed only once."""
+        known = key in self._followed
+        self._followed.add(key)
+        return not known
+
     def _follow_value(self, outline: Outline, number: int, why: Why, ran: Masks, is_altered: bool) -> None:
         """An altered condition can also lead to a write that did not run before."""
         depending = [one for one in dependents_of(outline, number) if is_altered or ran[outline.path] >> one.line & 1]
+        depending = [one for one in depending if self._is_new("statement", outline.path, one.line, one.column)]
         for statement in depending:
             self._follow_writes(outline, statement, why)
         # The value can be handed to a function that stores it.
         for other, function in callees_of(self._code, outline, depending, depth=1, among=ran):
-            for statement in other.body(function):
+            for statement in other.body(function) if self._is_new("callee", other.path, function) else ():
                 if ran[other.path] >> statement.line & 1 and any(map(is_lasting, statement.writes)):
                     self._follow_writes(other, statement, why)
 

@@ -14,8 +14,10 @@ A mention is one of these tokens:
 import ast
 import re
 import sys
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from pytest_assertiva.selection.writes import Scope, dotted, root_of, writes_of
@@ -27,6 +29,7 @@ _NAME_PATH = re.compile(r"[A-Za-z_][\w.:]*")
 _TAKES_A_NAME = re.compile(r"attr|patch|import|fixture|caller|spy")
 _LOOK_WITHOUT_KEEPING = ("isinstance", "issubclass", "cast", "raises", "super")
 _LONGEST_PATH = 200
+_LINE = attrgetter("line")
 _COMPUTED = {
     **dict.fromkeys(("dir", "vars", "getmembers", "__dict__", "attrgetter", "methodcaller"), "*attr"),
     **dict.fromkeys(("globals", "vars", "eval", "exec"), "*globals"),
@@ -87,10 +90,7 @@ class Outline:
 
     def within(self, number: int) -> range:
         """The numbers of the statements nested in one."""
-        end, last = number + 1, self.statements[number].end
-        while end < len(self.statements) and self.statements[end].line <= last:
-            end += 1
-        return range(number + 1, end)
+        return range(number + 1, bisect_right(self.statements, self.statements[number].end, number + 1, key=_LINE))
 
     def name_of(self, function: int) -> str:
         definition = self.statements[function]

@@ -5,17 +5,19 @@ Their files are still imported, in the usual order, so no import error and no ef
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from pytest_assertiva.selection.affected import Affected
 from pytest_assertiva.selection.order import ORDER_MARKERS, file_of
 from pytest_assertiva.selection.outline import stem_of
 
 # With these, which tests a file holds or which of them run is known only once they are made.
-_SHAPES_TESTS = re.compile(
-    rb"pytest_(?:generate_tests|pycollect|collect(?:ion|report)|itemcollected|deselected|make_)"
-    rb"|assertiva_(?:always|depends)|mark\.(?:%s)\b" % "|".join(ORDER_MARKERS).encode()
+_SHAPES_TESTS = (
+    re.compile(rb"pytest_(?:generate_tests|pycollect|collect(?:ion|report)|itemcollected|deselected|make_)"),
+    re.compile(rb"assertiva_(?:always|depends)"),
+    re.compile(rb"mark\.(?:%s)\b" % "|".join(ORDER_MARKERS).encode()),
 )
-_READS_SURROUNDINGS = (".environ", "environ", ".getenv", "getenv", ".getoption", ".argv")
+_READS_SURROUNDINGS = ("environ", "getenv", "getoption", "argv")
 
 
 def settled_tests(affected: Affected, came_or_went: Collection[str]) -> dict[str, list[str]]:
@@ -23,9 +25,11 @@ def settled_tests(affected: Affected, came_or_went: Collection[str]) -> dict[str
     recording = affected.recording
     if affected.spread.everything:
         return {}
-    unsettled = {*came_or_went, *_may_load_otherwise(affected)}
-    if any(_reaches_other_files(affected, path) for path in unsettled):
-        return {}
+    unsettled = set()
+    for path in chain(came_or_went, _may_load_otherwise(affected)):
+        if _reaches_other_files(affected, path):
+            return {}
+        unsettled.add(path)
     files = set(recording.whole_files).difference(recording.left_out, recording.unwatched, unsettled)
     tests: dict[str, list[str]] = {file: [] for file in files}
     for name, test in recording.tests.items():
@@ -36,15 +40,18 @@ def settled_tests(affected: Affected, came_or_went: Collection[str]) -> dict[str
     return tests
 
 
-def _may_load_otherwise(affected: Affected) -> set[str]:
+def _may_load_otherwise(affected: Affected) -> Iterator[str]:
     code, spread = affected.code, affected.spread
-    paths = {*spread.reloaded, *spread.hidden}
-    paths.update(path for path, text in code.texts.items() if _SHAPES_TESTS.search(text or b""))
-    for outline, number in (found for word in _READS_SURROUNDINGS for found in code.mentioning(word)):
-        statement = outline.statements[number]
-        if not statement.dormant and (statement.function < 0 or spread.outside[outline.path] >> statement.line & 1):
-            paths.add(outline.path)
-    return paths
+    yield from (*spread.reloaded, *spread.hidden)
+    texts = {path: text for path, text in code.texts.items() if text}
+    yield from (path for pattern in _SHAPES_TESTS for path, text in texts.items() if pattern.search(text))
+    for name in _READS_SURROUNDINGS:
+        word = re.compile(rf"{name}\b".encode())
+        files = {path for path, text in texts.items() if word.search(text)}
+        for outline, number in (*code.mentioning(name, files), *code.mentioning(f".{name}", files)):
+            one = outline.statements[number]
+            if not one.dormant and (one.function < 0 or spread.outside[outline.path] >> one.line & 1):
+                yield outline.path
 
 
 def _reaches_other_files(affected: Affected, path: str) -> bool:
