@@ -2,7 +2,8 @@
 
     python benchmarks/bridges_js.py WORK_FOLDER [--rounds N] [--only NAME] [--git NAME=REPOSITORY]
 
-Each project is a tagged release, with its tests unchanged. A first, untimed round fills the runner's caches and ours.
+Each project is a tagged release, with its tests unchanged. In a new folder, an untimed round fills the runner's caches.
+The report is made by a command that the bridge calls last. It is timed by itself, and added to the bridge's time.
 On commander, reading the tests without running them is also timed against eslint-plugin-jest, with no cache for either.
 """
 
@@ -23,8 +24,6 @@ from typing import NamedTuple
 from projects import CHECKOUT, Timed
 
 ASSERTIVA = str(Path(sys.executable).with_name("assertiva"))
-# For each way to run, the command that the bridge calls afterwards.
-VARIANTS = {"the runner alone": "", "with the bridge": "true", "with bridge and report": ASSERTIVA}
 # Some of commander's tests read the runner's own arguments, so its reporters are named in its configuration.
 JEST_CONFIG = "module.exports.reporters = process.env.REPORTERS.split(' ');\n"
 LINT_CONFIG = "const jest = require('eslint-plugin-jest');\nmodule.exports = [jest.configs['flat/recommended']];\n"
@@ -95,25 +94,32 @@ def show(times: dict[str, list[Timed]]) -> None:
         )
 
 
+def run_tests(root: Path, release: Release, with_bridge: bool) -> Timed:
+    reporters = ["default", *([f"@assertiva/bridge/{release.bridge}"] if with_bridge else [])]
+    flags = [f"--reporter={reporter}" for reporter in reporters if release.bridge == "vitest"]
+    return timed(root, [*release.command, *flags], ASSERTIVA_COMMAND="true", REPORTERS=" ".join(reporters))
+
+
 def measure(root: Path, release: Release, rounds: int) -> bool:
-    bridge = f"@assertiva/bridge/{release.bridge}"
-    times: dict[str, list[Timed]] = {name: [] for name in VARIANTS}
-    for number in range(rounds + 1):
-        for name, assertiva in VARIANTS.items():
-            reporters = ["default", bridge] if assertiva else ["default"]
-            flags = [f"--reporter={reporter}" for reporter in reporters if release.bridge == "vitest"]
-            variables = {"ASSERTIVA_COMMAND": assertiva, "REPORTERS": " ".join(reporters)}
-            run = timed(root, [*release.command, *flags], **variables)
-            times[name] += [run] if number else []
+    if not (root / ".assertiva").exists():
+        run_tests(root, release, with_bridge=False)
+        run_tests(root, release, with_bridge=True)
+    times: dict[str, list[Timed]] = {"the runner alone": [], "with the bridge": [], "with bridge and report": []}
+    for _ in range(rounds):
+        alone, bridged = (run_tests(root, release, with_bridge) for with_bridge in (False, True))
+        report = timed(root, [ASSERTIVA, "merge", f".assertiva/{release.bridge}", "--report-dir", ".assertiva"])
+        both = bridged._replace(wall=bridged.wall + report.wall, cpu=bridged.cpu + report.cpu)
+        for runs, run in zip(times.values(), (alone, bridged, both), strict=True):
+            runs.append(run)
     summary = re.findall(r"(?m)^\s*Tests:? +(.*)", re.sub(r"\x1b\[[\d;]*m", "", times["the runner alone"][0].output))[
         -1
     ]
     theirs = Counter({word: int(count) for count, word in re.findall(r"(\d+) (passed|failed|skipped)", summary)})
-    report = json.loads((root / ".assertiva" / "audit.json").read_text(encoding="utf-8"))
-    ours = Counter(test["outcome"] for test in report["tests"])
+    audit = json.loads((root / ".assertiva" / "audit.json").read_text(encoding="utf-8"))
+    ours = Counter(test["outcome"] for test in audit["tests"])
     print(f"{root.name}: the runner counts {dict(theirs)}, and the report {dict(ours)}")
     show(times)
-    return ours == theirs and report["complete"]
+    return ours == theirs and audit["complete"]
 
 
 def measure_reading(root: Path, rounds: int) -> None:

@@ -3,7 +3,7 @@
     python benchmarks/bridges_jvm.py WORK_FOLDER [--rounds N] [--pit]
 
 The project is put together from its POM, sources and test sources on Maven Central. Every run starts from a tree
-without build output, and has the same goals. The first, untimed round fills Maven's cache and compiles the listener.
+without build output, and has the same goals. In a new folder, an untimed audit fills Maven's cache.
 """
 
 import argparse
@@ -98,15 +98,26 @@ def main() -> None:
     options = parser.parse_args()
     root = assemble(options.work.resolve())
     maven = ["mvn", "-B", *OPTIONS, *GOALS]
-    compare_counts(timed(root, *maven), audit(root, "--execute"))
-    jar = max(root.with_name("home").glob("bridges/jvm-*.jar"), key=lambda file: file.stat().st_mtime)
+    jars = root.with_name("home") / "bridges"
+    if not any(jars.glob("jvm-*.jar")):
+        audit(root, "--execute")
+    jar = max(jars.glob("jvm-*.jar"), key=lambda file: file.stat().st_mtime)
     bridge = [f"-Dmaven.test.additionalClasspath={jar}", f"-Dassertiva.events={root / 'target/events'}"]
+
+    def with_bridge() -> Timed:
+        run = timed(root, *maven, *bridge)
+        if not any((root / "target/events").iterdir()):
+            sys.exit("The listener recorded nothing.")
+        return run
+
     ways = {
         "Maven alone": lambda: timed(root, *maven),
-        "with the bridge": lambda: timed(root, *maven, *bridge),
+        "with the bridge": with_bridge,
         "audit --execute": lambda: audit(root, "--execute"),
     }
     rounds = [{name: run() for name, run in ways.items()} for _ in range(options.rounds)]
+    for one in rounds[:1]:
+        compare_counts(one["Maven alone"], one["audit --execute"])
     for name in ways if rounds else ():
         wall, cpu = (statistics.median(getattr(one[name], kind) for one in rounds) for kind in ("wall", "cpu"))
         added = statistics.median(one[name].wall / one["Maven alone"].wall - 1 for one in rounds)

@@ -9,10 +9,12 @@ verdicts depend on neither tool, so the work folder keeps them. Its time is that
 """
 
 import json
+import math
 import re
 import shutil
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -129,16 +131,21 @@ def time_a_large_suite(project: Project) -> None:
         commit(root)
         options = (root, "-q", "-p", "no:pytest-testmon")
         project.pytest(*options, "--assertiva")
-        for name, old, new in (("m7.py", "plus(x, 3)", "plus(3, x)"), ("common.py", "a + b", "b + a")):
+        recordings = {file: file.read_bytes() for file in project.home.rglob("history.sqlite")}
+        for name, old, new in (("m7.py", "plus(x, 3)", "plus(x, 4)"), ("common.py", "a + b", "a - b")):
             commit(root)
             (root / name).write_text((root / name).read_text().replace(old, new))
-            times = []
+            times, walls = [], []
             for _ in range(3):
-                project.pytest(*options, "--assertiva-changed-since=HEAD", "--maxfail=1")
+                for file, content in recordings.items():
+                    file.write_bytes(content)
+                walls.append(project.pytest(*options, "--assertiva-changed-since=HEAD", "--maxfail=1").wall)
                 selection = json.loads((root / ".assertiva" / "audit.json").read_bytes())["selection"]
                 times.append(selection["seconds"])
             chosen = sum(test["chosen"] for test in selection["tests"])
             print(f"{name}: {chosen:,} of 10,000 chosen; first {times[0]:.2f} s, median {median(times):.2f} s")
+            print(f"  pytest, to the first failure and with the report: {median(walls):.2f} s")
+        print(f"pytest --collect-only: {project.pytest(*options, '--collect-only').wall:.2f} s")
         shutil.rmtree(project.home)
 
 
@@ -146,6 +153,7 @@ def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--edits", type=int, default=4, help="for each project; 40 makes 200 in all")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seconds", type=float, default=math.inf, help="after this long, one edit for each project")
     parser.add_argument("--no-timing", action="store_true")
     parser.add_argument("--no-peer", action="store_true", help="leave pytest-testmon out")
     parser.add_argument("--large", action="store_true")
@@ -155,12 +163,13 @@ def main() -> None:
         return
     columns = ["Project", "Edits", "Red", "Missed", "Tests run", "testmon missed", "testmon ran"]
     print("|", " | ".join([*columns, *(f"{tool} (s)" for tool in _TOOLS)]), "|\n" + "|---" * 10 + "|")
+    deadline = time.monotonic() + options.seconds
     for project in chosen_projects(options):
         trial, edits = (
             Trial(project, not options.no_timing, not options.no_peer),
             iter(random_edits(project, options.seed)),
         )
-        while trial.tally["all", "edits"] < options.edits:
+        while trial.tally["all", "edits"] < (options.edits if time.monotonic() < deadline else 1):
             trial.judge(next(edits))
         print("|", " | ".join(trial.row()), "|", flush=True)
 
