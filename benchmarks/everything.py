@@ -2,7 +2,7 @@
 
     python benchmarks/everything.py WORK_FOLDER [--only WORD ...] [--scale N] [--rounds N]
 
-`--only` takes features and interfaces, such as `verify` or `mcp`. Each figure is for the whole process, start and
+`--only` takes features, interfaces or both, as in `verify mcp`. Each figure is for the whole process, start and
 report included. CPU time counts all child processes (elsewhere than on Linux, those that were waited for), and memory
 is the peak of the largest process. Growth is in CPU time, so anything above 10 grows faster than its input. A run that
 does not give the expected answer shows no time. "First" has no cache and no history; other rows follow one recorded
@@ -207,6 +207,7 @@ _CONTEXTS = ("--cov-context", pytest("--cov=shop", "--cov-context=test", plugin=
 _TESTMON = ("testmon", pytest("--testmon", plugin="pytest-testmon"))
 _IRRADIATE = ("irradiate", ("-c", "import os; os.execvp('irradiate', 'irradiate run shop --no-cache'.split())"))
 _NODE = ("node --test", ("-c", "import os; os.execvp('node', ['node', '--test'])"))
+_INTERFACES = {"plugin", "command", "mcp", "hook"}
 _TARGET = "shop/part_0.py::total"
 _MUTATE, _CONTEXT, _XML = pytest("--assertiva-mutate=shop"), command("context", _TARGET), "../../report.xml"
 _SUITE, _FEW = 200, 50
@@ -294,7 +295,7 @@ def main() -> int:
     words = sorted({word for row in ROWS for word in (row.feature.partition(",")[0], row.interface)})
     parser.add_argument("work", type=Path, help="folder for the environment and the generated projects")
     parser.add_argument("--python", default=sys.executable, help="interpreter to measure (default: this one)")
-    parser.add_argument("--only", nargs="+", choices=words, metavar="WORD", help=", ".join(words))
+    parser.add_argument("--only", nargs="+", default=[], choices=words, metavar="WORD", help=", ".join(words))
     parser.add_argument("--scale", type=int, default=1, help="multiplies both sizes")
     parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
@@ -302,9 +303,9 @@ def main() -> int:
     set_up(work, options.python)
     figures = "Wall (s) | CPU (s) | Memory (MB) | Growth"
     print(f"| Feature | Interface | Sizes | {figures} | Peer | {figures} |\n" + "|---" * 12 + "|")
-    unanswered = 0
+    unanswered, features, ways = 0, set(options.only) - _INTERFACES, set(options.only) & _INTERFACES
     for row in ROWS:
-        if options.only and {row.feature.partition(",")[0], row.interface}.isdisjoint(options.only):
+        if (features and row.feature.partition(",")[0] not in features) or row.interface not in (ways or _INTERFACES):
             continue
         shops = [Shop(str(size), work / str(size)) for size in (row.size * options.scale * k for k in (1, 10))]
         line = [row.feature, row.interface, ", ".join(shop.name for shop in shops)]

@@ -21,7 +21,7 @@ from pytest_assertiva.checks.requirements import requirements_of
 from pytest_assertiva.checks.review import RULE_MODULES, settle, unjudged
 from pytest_assertiva.checks.suite import Suite
 from pytest_assertiva.checks.ui import ui_sections
-from pytest_assertiva.errors import Refusal
+from pytest_assertiva.errors import OUT_OF_ROOM, Refusal, explain
 from pytest_assertiva.evidence.events import build_run, describe_fault, interruption
 from pytest_assertiva.evidence.report import Coverage, Finding, Report
 from pytest_assertiva.evidence.revision import revision_of
@@ -173,9 +173,11 @@ def _contained(report: Report, hook: pluggy.HookImpl | None = None) -> Iterator[
         report.incomplete.append(str(refusal))
     except KeyboardInterrupt:
         raise
-    except BaseException:  # Also `pytest.fail` and `sys.exit`, which would end pytest before its summary.
+    except BaseException as error:  # Also `pytest.fail` and `sys.exit`, which would end pytest before its summary.
         details = traceback.format_exc()
-        if hook is None or hook.function.__module__.startswith(f"{__package__}."):
+        if isinstance(error, OSError) and error.errno in OUT_OF_ROOM:
+            report.incomplete.append(explain(error))
+        elif hook is None or hook.function.__module__.startswith(f"{__package__}."):
             report.incomplete.append(describe_fault(details))
         else:
             name = f"{hook.function.__module__}.{hook.function.__name__}"

@@ -1,6 +1,9 @@
 """Errors that are shown to the user as one message, without a traceback, and the exit status of every command."""
 
+import errno
 from enum import IntEnum
+
+OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class ExitStatus(IntEnum):
@@ -21,3 +24,12 @@ class Unanswered(Refusal):
     """The request was sound, but something that the answer needs is missing or broken."""
 
     status = ExitStatus.UNANSWERED
+
+
+def explain(error: OSError) -> str:
+    """With the next step, where the cause tells it."""
+    if error.errno in OUT_OF_ROOM:
+        return f"{error}. Make room there. TMPDIR and ASSERTIVA_HOME choose where Assertiva works."
+    if error.errno in (errno.EACCES, errno.EROFS):
+        return f"{error}. Check its permissions. TMPDIR and ASSERTIVA_HOME choose where Assertiva works."
+    return str(error)

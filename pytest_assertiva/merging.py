@@ -1,6 +1,7 @@
 """One report from those of shards, and from the events of bridges."""
 
 import itertools
+import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -52,8 +53,8 @@ def _reports_in(folder: Path, root: Path) -> list[Report]:
 
 def _assessed(events: Path, root: Path) -> Report:
     run = build_run(read_events(events))
-    own = Path(run.root) if run.root and Path(run.root).is_dir() else root
-    paths = sorted({test.path for test in run.tests if (own / test.path).is_file()})
+    own = Path(run.root) if run.root and os.path.isdir(run.root) else root
+    paths = sorted({test.path for test in run.tests if os.path.isfile(own / test.path)})
     return _under(root, own, assess(survey(own, paths, load_settings(own), run).suite))
 
 

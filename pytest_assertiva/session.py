@@ -150,7 +150,9 @@ class AssertivaSession:
             self._problems.append("Interrupted before the report was written. The tests' results stand.")
             failed, self._was_interrupted = False, True
         except Exception as error:
-            cause = str(error) if isinstance(error, Refusal | OSError) else traceback.format_exc()
+            cause = str(error) if isinstance(error, Refusal) else traceback.format_exc()
+            if isinstance(error, OSError):
+                cause = f"{error}. To write the report elsewhere than in {self._directory}, use --assertiva-dir."
             self._problems.append(f"The report is incomplete. The tests' results stand.\n{cause}")
             failed = bool(self._settings.fail_on)
         if failed and session.exitstatus == pytest.ExitCode.OK:

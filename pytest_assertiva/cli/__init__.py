@@ -3,7 +3,6 @@
 import argparse
 import atexit
 import contextlib
-import errno
 import gc
 import importlib
 import os
@@ -12,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from pytest_assertiva import __version__
-from pytest_assertiva.errors import ExitStatus, Refusal
+from pytest_assertiva.errors import ExitStatus, Refusal, explain
 
 _COMMANDS = {
     "audit": "a read-only audit of any project",
@@ -43,12 +42,6 @@ _EXIT_STATUSES = """exit status:
   2  misuse or refusal
   3  a project file changed during a read-only command
   4  could not answer"""
-
-_ELSEWHERE = "Assertiva writes to ASSERTIVA_HOME and TMPDIR: make room there, or set them to other folders."
-_NEXT_STEPS: dict[int | None, str] = {
-    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), _ELSEWHERE),
-    **dict.fromkeys((errno.EACCES, errno.EROFS), "Check its permissions, or set ASSERTIVA_HOME to another folder."),
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -83,7 +76,7 @@ def _main(words: list[str]) -> int:
         print(f"assertiva: {refusal}", file=sys.stderr)
         return refusal.status
     except OSError as error:
-        print(f"assertiva: {error}. {_NEXT_STEPS.get(error.errno, '')}".strip(), file=sys.stderr)
+        print(f"assertiva: {explain(error)}", file=sys.stderr)
         return ExitStatus.UNANSWERED
     except Exception:
         # Python's own status for a crash is 1, which would read as a verdict.

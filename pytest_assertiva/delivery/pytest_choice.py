@@ -100,7 +100,12 @@ class PythonTests:
                 step in ignored or any(fnmatchcase(step, g) for g in globs) for step in below
             )
 
+        prefixes = tuple(start for start, _ in starts)
+
         def chooses(test: Test) -> bool:
+            # Many jobs that each name a few files make this the usual answer.
+            if not test.id.startswith(prefixes):
+                return False
             path, _, name = test.name.partition("::")
             inside = ((start, inner) for start, inner in starts if is_under(path, start) and is_reached(path, start))
             if not any(

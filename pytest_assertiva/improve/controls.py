@@ -1,6 +1,7 @@
 """Negative controls: faults that the user wrote down, each as a text to find and its replacement."""
 
 import json
+import os
 from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
@@ -42,7 +43,7 @@ def _control(entry: dict[str, Any], where: str, root: Path) -> Control:
     if absent := [key for key in _KEYS[:4] if key not in fields]:
         raise Refusal(f"{where} lacks {absent[0]!r}. Write it like this: {_EXAMPLE}")
     target = (root / fields["path"].strip().replace("\\", "/")).resolve()
-    if not target.is_relative_to(root) or not target.is_file():
+    if not target.is_relative_to(root) or not os.path.isfile(target):
         raise Refusal(f"{where}: {fields['path']} is not a file of the project. Give a path from {root}.")
     control = Control(**fields | {"path": target.relative_to(root).as_posix()})
     if control.find == control.replace or _broken(control, root) is None:

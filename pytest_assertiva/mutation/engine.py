@@ -14,6 +14,7 @@ from pytest_assertiva.mutation.pools import form_pools, settle
 from pytest_assertiva.mutation.site import Site
 from pytest_assertiva.mutation.trials import Worker
 from pytest_assertiva.wording import say
+from pytest_assertiva.workspace.scratch import require_room
 
 Progress = Callable[[int, int], None]
 _MUTANTS_IN_A_TASK = 24
@@ -104,6 +105,8 @@ class Engine:
                 self._keep(candidate, verdict)
 
     def _keep(self, candidate: Candidate, verdict: Verdict) -> None:
+        if verdict.status not in MISSED:
+            require_room()
         self._memory.keep(candidate, verdict)
         self._record(candidate, verdict)
 

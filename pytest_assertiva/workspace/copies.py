@@ -37,7 +37,8 @@ def copy_project(source: Path, destination: Path, leave_out: Collection[Path] = 
                 if os.path.lexists(entry):
                     raise
     except OSError as error:
-        raise Refusal(f"Cannot copy the project to {destination}: {error}. Set TMPDIR to a folder with room.") from None
+        cause = error.args[0][0][-1] if isinstance(error, shutil.Error) else error
+        raise Refusal(f"Cannot copy the project to {destination}: {cause}. Set TMPDIR to a folder with room.") from None
 
 
 def project_files(root: Path) -> Iterator[str]:

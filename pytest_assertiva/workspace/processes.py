@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from pytest_assertiva.errors import Unanswered
+from pytest_assertiva.workspace.scratch import require_room
 
 OUTPUT_LIMIT = 200_000
 _GIST_LIMIT = 1500
@@ -67,6 +68,8 @@ def run_child(
         finally:
             kill_group(child.pid)
             child.wait()
+        if child.returncode and not timed_out:
+            require_room()
         return Finished(child.returncode, end_of(output), time.monotonic() - started, timed_out)
 
 

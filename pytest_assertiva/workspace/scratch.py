@@ -1,7 +1,9 @@
 """A temporary folder that is removed, with every process started for it, even after `kill -9`."""
 
 import contextlib
+import errno
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,6 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_assertiva.workspace import janitor
+
+_LEAST_ROOM = 1 << 20
 
 
 @contextlib.contextmanager
@@ -29,6 +33,15 @@ def scratch_folder(parent: str | None = None) -> Iterator[Path]:
         yield folder
     finally:
         watcher.communicate()
+
+
+def require_room() -> None:
+    """On a full disk a test fails whatever the code does, so its failure is evidence of nothing."""
+    disk = shutil.disk_usage(folder := tempfile.gettempdir())
+    # Some file systems give no figures.
+    if disk.total and disk.free < _LEAST_ROOM:
+        # Not a refusal, which a caller could take for something that the project's code caused.
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
 
 
 def marked(folder: Path) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -53,6 +54,18 @@ def test_no_room_for_a_report(project, need, call):
     done = shop.run(call, under=[need("prlimit"), "--fsize=30000"], env={"PYTHONDONTWRITEBYTECODE": "1"})
     assert "File too large" in done.stdout or call in ("context", "impact", "lessons"), done.stdout
     assert not [file for file in (*shop.home.rglob("*"), *shop.root.glob(".assertiva/*")) if file.suffix == ".html"]
+
+
+@pytest.mark.parametrize("call", ["mutate", "verify"])
+def test_a_failure_on_a_full_disk_is_no_evidence(project, need, call):
+    shop = Shop(project)
+    mounting = 'mount -t tmpfs -o size=900k none "$0" && exec "$@"'
+    under = [need("unshare"), "--map-root-user", "--mount", "sh", "-c", mounting, shop.temp]
+    if subprocess.run([*under, "true"], capture_output=True).returncode:
+        pytest.skip("this user may not mount a file system")
+    output = " ".join(shop.run(call, under=under, env={"COLUMNS": "999"}).stdout.split())
+    assert f"No space left on device: '{shop.temp}'" in output
+    assert "killed" not in output and "Passed" not in output
 
 
 def test_two_runs_at_once_each_give_their_own_answer(project):
