@@ -48,6 +48,8 @@ def find_target(index: Index, written: str) -> list[int]:
     nearest = [f.id for short in close for f in within.values() if f.short_name == short] or [
         f.id for f in within.values()
     ]
+    if not nearest:
+        raise Refusal(f"There is no function {written}, nor any other that can be read here. Run this in the project.")
     raise Refusal(f"There is no function {written}. The nearest:\n  " + "\n  ".join(nearest[:_NEAREST]))
 
 

@@ -58,7 +58,7 @@ def _files(project: Project, start: Path, location: str, settings: Settings) -> 
     if place is None or not location:
         known = _python_files(project, project.root)
         advice = suggest(location, known) if len(known) < 2000 and known else ""
-        advice = advice if advice.startswith("Did") else "Name a Python file or a folder."
+        advice = advice if advice.startswith("Did") else "Name a source file or a folder."
         raise Refusal(f"There is nothing to mutate at {location!r}. {advice}")
     place = place.resolve()
     if place != project.root and project.relative(str(place)) is None:

@@ -169,3 +169,8 @@ def test_references_versions_and_dates_are_no_boundaries(project):
     project.write({"a.py": "def wait(delay): ...\n", "NOTES.md": notes})
     [function] = ask(project, "context", "wait", "--blind")["functions"]
     assert function["inputs_to_try"] == ["delay: just below, at and just above 30"]
+
+
+def test_a_folder_without_functions_is_told_apart_from_a_typo(project):
+    done = project.assertiva("context", "total")
+    assert (done.returncode, "nor any other that can be read here" in done.stderr) == (2, True)
