@@ -77,8 +77,8 @@ def changed(project, versions, rules=None):
     return project.write(VERIFY.files(["Before"], rules)).commit().write(VERIFY.files(versions, rules))
 
 
-# These are about a change as a whole. The others share a run.
-ALONE = ["new-code-unchecked", "snapshot-without-change", "evidence-unproven"]
+# These fail a change, which ends the run early, or are about it as a whole. The others share a run.
+ALONE = ["new-code-unchecked", "input-changed", "snapshot-without-change", "evidence-unproven"]
 
 
 @pytest.mark.parametrize("rules", [*([rule] for rule in ALONE), sorted(VERIFY.rules.keys() - ALONE)], ids=str)
