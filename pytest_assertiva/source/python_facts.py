@@ -14,14 +14,13 @@ from pytest_assertiva.source.python_marks import SWITCHES, markers_of, marks_in,
 from pytest_assertiva.source.python_names import (
     BUILTINS,
     Names,
-    dotted,
     end_of,
     is_literal,
     mentions_in,
     names_in,
     walk,
 )
-from pytest_assertiva.source.python_syntax import FunctionNode, parse
+from pytest_assertiva.source.python_syntax import FunctionNode, dotted, parse
 from pytest_assertiva.source.python_tasks import detached_in
 from pytest_assertiva.source.waiver_comments import WAIVER, read_waiver
 

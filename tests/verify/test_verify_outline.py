@@ -286,3 +286,79 @@ def test_the_values_that_went_and_came():
     code = change("a = f(1, 'x', 3)\nb = 1", "a = g(2, 3)\nb = 1")
     assert code.literals(set()) == [({"1", '"x'}, {"2"})]
     assert code.vanished == {"f", '"x'}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "keys"),
+    [
+        *(("js", f"{word} f() {{ g() }}", "f") for word in ("func", "fn", "function")),
+        *(("js", f"{word}('t', f)", "t") for word in ("specify", "xtest", "fit", "scenario")),
+        *(("js", f"{word}(f)", word) for word in ("afterEach", "beforeAll", "before", "after")),
+        *(("js", f"{word} A {{\n  fn f() {{}}\n}}", "A/f") for word in ("impl", "interface", "module")),
+        *(("js", f"{word} (a) {{\n}}", "") for word in ("for", "while", "switch", "catch", "try", "match", "when")),
+        *(("js", f"{word} f(a) {{\n}}", "") for word in ("else", "with", "return")),
+        ("rb", "def self.build\nend", "build"),
+        ("kt", "class A(b: B) {\n  fun f() {}\n}", "A/f"),
+        ("js", "a = class B {\n  fn f() {}\n}", "f"),
+        ("js", "module('m', () => {\n  it('t', f)\n})", "t"),
+    ],
+)
+def test_each_word_that_opens_a_function_or_a_group(suffix, text, keys):
+    assert ["/".join(key) for key in outline(text, suffix).by_key] == keys.split()
+
+
+def test_each_language_has_its_words_for_true_false_and_nothing():
+    words = ["True", "False", "true", "false", "null", "undefined"]
+    assert [*filter(is_literal, words)] == words
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "places"),
+    [
+        ("cs", "a\nb\nc\nF()\n{\n}", [("a", 1, 1), ("b", 2, 2), ("c", 3, 3), ("F ( ) {", 4, 5), ("}", 6, 6)]),
+        ("py", "\na\nf(\n1", [("a", 1, 1), ("f ( 1", 2, 4)]),
+        ("rs", 'f("a\nb")', [('f ( "a\nb )', 1, 2)]),
+        ("py", "'a' 'b'", [('"a "b', 1, 1)]),
+    ],
+)
+def test_where_an_unusual_statement_begins_and_ends(suffix, text, places):
+    assert [(" ".join(one.tokens), one.line, one.end) for one in outline(text, suffix).statements] == places
+
+
+def test_a_body_leaves_out_its_own_name_in_the_heading_only():
+    assert outline("it('f', () => {\n  f('f')\n})", "js").units[0].body[:2] == [
+        ("it", "(", ",", "(", ")", "=>", "{"),
+        ("f", "(", '"f', ")"),
+    ]
+    assert outline("def f(): ...").units[0].body[0][:2] == ("def", "(")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("a = 1", "P = ParamSpec('P')\nT = TypeVarTuple('T')\na = 1"),
+        ("class A:\n  def f(): a = 1\n  def g(): ...", "class A:\n  def g(): ...\n  def f(): b = 1"),
+        (None, "'Only a docstring.'"),
+    ],
+)
+def test_more_edits_that_mean_nothing(old, new):
+    assert change(old, new).meaningful == []
+
+
+def test_a_method_whose_variables_were_renamed_has_not_changed():
+    source = "class A:\n  def f():\n    %s = 1\n  def g():\n    h(%s)"
+    assert [one.name for one in change(source % ("a", 1), source % ("b", 2)).functions] == ["A.g"]
+
+
+def test_broken_python_is_compared_by_its_statements():
+    assert [one.name for one in change("def f():\n  a", "def f():\n  a = = 1").functions] == ["f"]
+    assert change("a = 1", "a = 1\nimport").meaningful == []
+
+
+@pytest.mark.parametrize("line", ["export { a }", "module.exports = { a }"])
+def test_a_name_that_is_no_longer_exported_is_gone(line):
+    assert "a" in change(f"function a() {{}}\n{line}", "function a() {}", "a.js").removed_names
+
+
+def test_a_value_is_no_name():
+    assert change("f(1, 'x')", "f()").removed_names == set()

@@ -4,12 +4,13 @@ import pytest
 
 from pytest_assertiva.evidence import run
 from pytest_assertiva.verify import likeness, rows
+from pytest_assertiva.verify.change import Change, ChangedFile, Version
 from pytest_assertiva.verify.code_change import difference
 from pytest_assertiva.verify.failures import failing_line, gist, lacks, objected
 from pytest_assertiva.verify.lenient import imports_by_name, with_lenient_imports
 from pytest_assertiva.verify.outline import Outline
-from pytest_assertiva.verify.softening import expects_its_own_failure, how_edited
-from pytest_assertiva.verify.test_change import Case
+from pytest_assertiva.verify.softening import edit_between, expects_its_own_failure, how_edited
+from pytest_assertiva.verify.test_change import Case, TestChange
 
 SUBJECTS = frozenset({"total", "tax", "ship"})
 
@@ -328,3 +329,109 @@ def test_how_a_test_was_edited(old, new, after_a_crash, after_an_objection):
 )
 def test_a_test_that_now_wants_its_own_check_to_fail(old, new, expects):
     assert expects_its_own_failure(difference(body(old).statements, body(new).statements)) is expects
+
+
+@pytest.mark.parametrize(
+    ("word", "how"),
+    [
+        *((word, "caught") for word in ("catch", "suppress", "rescue", "recover", "failing", "fails")),
+        ("expectedFailure", "caught"),
+        *((word, "softened") for word in ("return", "if", "continue", "break", "assume")),
+    ],
+)
+def test_each_word_that_hides_a_failure_or_goes_round_a_check(word, how):
+    edit = difference(body(CHECK).statements, body(word, CHECK).statements)
+    assert how_edited(body(CHECK), edit, SUBJECTS, frozenset(), False) == how
+
+
+def test_a_mock_that_only_moved_is_not_new():
+    old, new = body("patch('total')", "a()", "b()", CHECK), body("a()", "b()", "patch('total')", CHECK)
+    assert how_edited(old, difference(old.statements, new.statements), SUBJECTS, SUBJECTS, False) == "adapted"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "gone", "come"),
+    [
+        ("def test_a():\n  a", "def test_a():\n  b\ndef test_a():\n  c", "a", ""),
+        ("@x\ndef test_a():\n  a", "@y\ndef test_a(z):\n  b", "@x a", "@y b"),
+        ("A = 1\ndef test_a():\n  A", "A = 2\nmock(b)\nc()\ndef test_a():\n  A", "A=1", "A=2 mock(b)"),
+        ("b()\ndef test_a():\n  a", "c()\ndef test_a():\n  a", "b()", "c()"),
+        ("b()\ndef test_a():\n  a", "c()\ndef test_a():\n  a\n  d", "", "d"),
+    ],
+)
+def test_the_edit_is_in_the_test_and_what_it_names_or_else_around_it(tmp_path, old, new, gone, come):
+    file = ChangedFile("test_a.py", Version(old.encode()), Version(new.encode()), "test")
+    edit = edit_between(case(old), case(new), TestChange(Change(tmp_path, "", [file], {}, []), tmp_path))
+    assert [["".join(statement.tokens) for statement in side] for side in edit] == [gone.split(), come.split()]
+
+
+@pytest.mark.parametrize(
+    ("checks", "lines", "loss"),
+    [
+        (["assert total(7) == 3"], (2, 2), "exchanged"),
+        (["assert total(5) > 0", "assert total(7) == 3"], (2, 3), "softened"),
+        (["assert tax(7) == 3"], (2, 2), "softened"),
+        (["assert tax(5) == 3"], (2, 2), "exchanged"),
+        (["assert total(5) == 4"], (2, 2), None),
+        (["assert total(7) == 3", "assert total(5) == 4"], (2, 2), None),
+        (["assert total(a) == 3"], (2, 2), None),
+        (["assert total(20) == 3"], (2, 2), None),
+        (["assert total(5) == 3", "assert total(7) == 3"], (2, 3), None),
+        (["assert total(7) == 3"], (None, 2), None),
+        (["assert total(7) == 3"], (2, None), None),
+        (["assert total(7) == 3", "g()"], (2, 3), None),
+    ],
+)
+def test_whether_the_check_that_fails_was_given_up(checks, lines, loss):
+    old = body("assert total(5) == 3")
+    assert likeness.loss_of_check(old, body(*checks), lines, SUBJECTS, [({"5"}, {"20"})]) == loss
+
+
+def test_a_test_with_the_new_names_put_in():
+    assert likeness.renamed(body("total(a)").unit, {"total": "sum"})[1] == ("sum", "(", "a", ")")
+
+
+@pytest.mark.parametrize("word", ["a", "an", "are", "should", "of", "to", "for", "with", "when"])
+def test_a_filler_does_not_set_two_names_apart(word):
+    assert likeness.name_likeness(body("g()", name="test_adds"), body("g()", name=f"test_{word}_adds"), SUBJECTS) == 1
+
+
+def test_each_check_of_a_new_test_is_set_against_the_old_one_alone():
+    old, new = body("assert total(1)"), body("assert total(7, 8)", "assert total(1)")
+    assert likeness.restates(old, old.tests[0], None, new, new.tests[0], SUBJECTS)
+
+
+def test_a_heading_is_no_part_of_a_body():
+    assert [statement.tokens for statement in likeness.body_of(body("a", "b"))] == [("a",), ("b",)]
+    assert [s.line for s in likeness.body_of(case("@a\n@b\ndef test_a(): c"))] == [3]
+
+
+def test_rows_of_unlike_length_can_be_unlike():
+    assert likeness.are_alike(["a"], ["x", "y"]) is False
+
+
+def test_a_row_of_junit_is_its_number():
+    written = case("void adds() {\n}", "A::adds[2]", path="ATest.java")
+    assert rows.row_of(written.tests[0], written) == ["#2"]
+
+
+def test_a_table_ends_with_its_bracket():
+    written = table("[(1, 2)] * (3, 4)", "x")
+    assert rows.row_of(written.tests[0], written) == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line"),
+    [
+        ("a.rb", "Failure/Error: f\n  expected: 1\n got: 2", "expected: 1"),
+        ("a.js", "title\nTypeError: x", "TypeError: x"),
+        ("a.js", "1\n2\n3\n4\nTypeError: x", "1"),
+        ("a.py", "title\nTypeError: x", "title"),
+    ],
+)
+def test_outside_python_the_gist_is_the_first_complaint(path, text, line):
+    assert gist(failed(text).model_copy(update={"path": path})) == line
+
+
+def test_an_assertion_error_of_any_runner_is_an_objection():
+    assert objected(failed("org.opentest4j.AssertionFailedError")) is True
