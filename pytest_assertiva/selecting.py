@@ -34,7 +34,8 @@ def _runs_code_when_made(collector: pytest.Collector, test: object) -> bool:
     """As parameters do that come from a generator, or get their ids from a function."""
     if isinstance(test, type):
         return not issubclass(test, unittest.TestCase)  # pytest then asks about each method.
-    marks = (*collector.iter_markers(), *getattr(test, "pytestmark", ()))
+    own = getattr(test, "pytestmark", [])
+    marks = (*collector.iter_markers(), *(own if isinstance(own, list) else [own]))
     given = (value for mark in marks if mark.name == "parametrize" for value in (*mark.args, *mark.kwargs.values()))
     return not all(isinstance(value, Sized | bool | None) for value in given)
 
