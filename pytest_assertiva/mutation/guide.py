@@ -14,6 +14,7 @@ from pytest_assertiva.mutation.users import Users
 from pytest_assertiva.source.python_syntax import FunctionNode
 
 _LIKELY = 24
+_ORDERS_KEPT = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,9 +98,10 @@ class Guide:
 
     def queue(self, candidate: Candidate, hints: Iterable[int] = ()) -> list[int]:
         reach = self.reach(candidate)
-        if id(reach) not in self._order:
-            self._order[id(reach)] = self._by_promise(candidate, reach)
-        order = self._order[id(reach)]
+        if (order := self._order.get(id(reach))) is None:
+            order = self._by_promise(candidate, reach)
+            # Neighbours run together, so an old order is not needed again.
+            self._order = {**dict(list(self._order.items())[-_ORDERS_KEPT:]), id(reach): order}
         allowed = set(reach.tests if reach.is_guess else order)
         carried = self._killers["kept", *_keys(candidate)[1]]
         nearby = (test for key in _keys(candidate) for test in reversed(self._killers[key][-6:]) if test in allowed)
