@@ -86,7 +86,7 @@ class Trial:
                 self._verdicts_file.write_text(json.dumps(self._verdicts))
             if (failed := self._verdicts[str(edit)]) is None:
                 return
-            self.tally.update({("all", "edits"): 1, ("all", "red"): bool(failed)})
+            self.tally.update({("all", "edits"): 1, ("all", "red"): int(bool(failed))})
             for tool in self.tools:
                 self._choose(tool, edit, set(failed))
 
