@@ -294,7 +294,8 @@ def test_a_broken_file_is_named_and_the_rest_goes_on(project, files, cause):
 
 def test_scripts_that_call_each_other_end_as_unknown(project):
     scripts = '{"scripts": {"test": "npm run again", "again": "npm test"}}'
-    assert Reviewed(project, {CI: workflow("npm test"), "package.json": scripts}).commands("unknown")
+    reviewed = Reviewed(project, {CI: workflow("npm test"), "package.json": scripts})
+    assert (len(reviewed.commands("unknown")), reviewed.commands("test")) == (1, [])
 
 
 def test_a_workflow_saved_on_windows_reads_the_same(project):

@@ -350,7 +350,7 @@ class TestCart(Base):
         test_called(used, renamed, 4)
     def test_other(self):
         assert unused(spare, 5)
-def test_called(*_): assert 6
+def test_called(a, b, c): assert 6
 def helper(): return 7
 """
 

@@ -51,7 +51,8 @@ def test_what_only_resembles_a_type_is_mutated(source):
 
 
 def test_logging_can_be_asked_for():
-    assert mutants('logger.info("a")\n', mutate_logging=True)
+    made = mutants('logger.info("a")\n', mutate_logging=True)
+    assert [program for _, program in made] == ["pass\n", 'logger.info("XXa")\n']
 
 
 def test_edits_that_compile_to_the_same_code_are_one_mutant():

@@ -35,7 +35,8 @@ def test_the_example_in_the_manual(tmp_path, content):
 
 @given(length=st.integers(0, len(EXAMPLE) - 2))
 def test_a_file_cut_anywhere_is_incomplete(tmp_path_factory, length):
-    assert run_of(tmp_path_factory.getbasetemp(), EXAMPLE[:length]).incomplete
+    run = run_of(tmp_path_factory.getbasetemp(), EXAMPLE[:length])
+    assert run.incomplete == ["The run stopped before its end. Run it again."]
 
 
 @pytest.mark.parametrize(
