@@ -56,7 +56,7 @@ def changed(project: Project) -> Iterator[Path]:
 
 def with_verify(project: Project) -> float:
     run = project.run("-m", "pytest_assertiva.cli", "verify", "--json")
-    report = json.loads(run.output)
+    report = json.loads(run.output[run.output.index("{") :])  # A slow run tells of its progress first.
     if [test["on_old_code"] for test in report["changed_tests"]] != ["fails"] * NEW_TESTS or run.status:
         sys.exit(f"{project.name}: {report['headline']['text']} {report['incomplete']}")
     return run.wall - float(report["runs"][0]["seconds"])
