@@ -200,7 +200,7 @@ def catalog(
             mutant = mutant_of(source, edit, operator, place.name, (*name, str(repeats[name])))
             candidates.append(Candidate(mutant, module, edit, place, node))
     key = digest(sys.version, source.text, *(candidate.mutant.id for candidate in candidates))
-    if (are_new := cache and cache.get(source.path, key)) is None:
+    if (are_new := cache.get(source.path, key) if cache else None) is None:
         with warnings.catch_warnings(action="ignore"):
             are_new = bytes(_mean_something_new(candidates))
         if cache:
