@@ -5,6 +5,7 @@
 Both tools record the unchanged project once, and start each edit from that recording. An edit is missed if any test
 that fails in the full suite is not run. An edit on which the full suite hangs is replaced by the next. The full suite's
 verdicts depend on neither tool, so the work folder keeps them. Its time is that of the unchanged project.
+An edit that leaves a test idle for 2 s is judged, and left out of both tools' times.
 `--no-timing` only collects. `--large` times the choice among 10,000 generated tests.
 """
 
@@ -31,7 +32,7 @@ _TOOLS = {
 }
 # It ends a run that hangs, and writes down which tests were chosen and which failed.
 _WITNESS = """
-import json, resource, sys, pytest
+import json, os, resource, signal, sys, time, pytest
 resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
 resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
 seen = {"chosen": [], "failed": []}
@@ -45,6 +46,15 @@ class Witness:
     def pytest_runtest_logreport(self, report):
         if report.failed:
             seen["failed"].append(report.nodeid)
+def end_if_idle(*_, busy=[0.0]):
+    if seen["chosen"] and time.process_time() - busy[0] < 0.1:
+        os.write(out, b"\\nSEEN " + json.dumps(seen | {"status": "idle"}).encode() + b"\\n")
+        os._exit(1)
+    busy[0] = time.process_time()
+out = os.dup(1)
+if sys.argv[-1] == "--end-if-idle" and sys.argv.pop():
+    signal.signal(signal.SIGALRM, end_if_idle)
+    signal.setitimer(signal.ITIMER_REAL, 2, 2)
 status = pytest.main(sys.argv[1:], [Witness()])
 print("\\nSEEN", json.dumps(seen | {"status": int(status)}))
 """
@@ -87,21 +97,23 @@ class Trial:
             if (failed := self._verdicts[str(edit)]) is None:
                 return
             self.tally.update({("all", "edits"): 1, ("all", "red"): int(bool(failed))})
-            for tool in self.tools:
-                self._choose(tool, edit, set(failed))
+            seconds = {(tool, "seconds"): self._choose(tool, edit, set(failed)) for tool in self.tools}
+            if all(seconds.values()):
+                self.tally.update(seconds | {("all", "timed"): 1})
 
-    def _choose(self, tool: str, edit: Edit, failed: set[str]) -> None:
+    def _choose(self, tool: str, edit: Edit, failed: set[str]) -> float | None:
         for file in self._stores():
             file.unlink()
         for file, content in self._recordings.items():
             file.write_bytes(content)
-        seen, run = witnessed(self.project, *_TOOLS[tool], *(() if self.is_timed else ["--collect-only"]))
+        seen, run = witnessed(self.project, *_TOOLS[tool], "--end-if-idle" if self.is_timed else "--collect-only")
         if missed := self._steady(failed) - self._steady(seen["chosen"] if seen else ()):
             print(
                 f"{tool} missed {len(missed)} of {len(failed)}: {edit.path}:{edit.line}, {edit.kind}", file=sys.stderr
             )
         share = len(seen["chosen"]) / len(self.tests) if seen else 0
-        self.tally.update({(tool, "missed"): bool(missed), (tool, "share"): share, (tool, "seconds"): run.wall})
+        self.tally.update({(tool, "missed"): bool(missed), (tool, "share"): share})
+        return None if seen and seen["status"] == "idle" else run.wall
 
     def _steady(self, tests: Iterable[str]) -> set[str]:
         """Some parameters hold the time of day, and so differ from run to run."""
@@ -113,7 +125,8 @@ class Trial:
         for tool in ("assertiva", "testmon"):
             figures = [str(tally[tool, "missed"]), f"{tally[tool, 'share'] / edits:.0%}"]
             cells += figures if tool in self.tools else ["no recording", ""]
-        seconds = [self.full_seconds, *(tally[tool, "seconds"] / edits for tool in ("assertiva", "testmon"))]
+        timed = tally["all", "timed"] or 1
+        seconds = [self.full_seconds, *(tally[tool, "seconds"] / timed for tool in ("assertiva", "testmon"))]
         return cells + [f"{value:.2f}" if self.is_timed and value else "" for value in seconds]
 
 
