@@ -75,14 +75,19 @@ def irradiate(project: Project, limit: float) -> Measure:
     report = project.root / "report.json"
     report.unlink(missing_ok=True)
     options = "--workers 1 --no-cache --covered-only --no-source-patch --pytest-args=--tb=native --report json"
-    seconds = timed(project, limit, "irradiate", "run", MODULES[project.name], *options.split(), "-o", report)
+    paths = [MODULES[project.name]]
+    if project.name == "marshmallow":
+        # It puts a file's folder on the import path, where types.py would hide the standard library's.
+        others = {str(file.relative_to(project.root)) for file in project.root.glob("src/**/*.py")} - {*paths}
+        paths = ["src", *(f"--ignore={other}" for other in others)]
+    seconds = timed(project, limit, "irradiate", "run", *paths, *options.split(), "-o", report)
     files = json.loads(report.read_bytes())["files"].values() if report.exists() else ()
     return Measure(seconds, sum(m["status"] != "NoCoverage" for file in files for m in file["mutants"]))
 
 
 def moonbuggy(project: Project, limit: float) -> Measure:
     module, results = Path(MODULES[project.name]), project.root / ".moonbuggy/results.jsonl"
-    options = ("--source", module.parent, "--include", module.name, "--jobs", "1", "--no-cache", "--flaky-probe", "0")
+    options = ("--source", module.parent, "--include", module, "--jobs", "1", "--no-cache", "--flaky-probe", "0")
     seconds = timed(project, limit, "moonbuggy", *options)
     lines = results.read_text().splitlines() if results.exists() and seconds < limit else ()
     return Measure(seconds, sum(json.loads(line)["status"] not in ("NO_COVERAGE", "SKIPPED") for line in lines))
@@ -94,6 +99,9 @@ def mutmut(project: Project, limit: float) -> Measure:
     if project.name == "semver":
         selection += ["-k", "not run_package_directly and not when_called_from_main"]
         more = 'process_isolation = "forkserver"\nalso_copy = ["pytest.ini"]\n'
+    if project.name == "marshmallow":
+        # By default mutmut runs the suite twice in one process, and some of its tests pass only once.
+        more = 'process_isolation = "forkserver"\n'
     own = f'[tool.mutmut]\nsource_paths = ["{module.parts[0]}"]\nonly_mutate = ["{module}"]\n{more}'
     own += f"pytest_add_cli_args_test_selection = {json.dumps(selection)}\n"
     settings.write_text(settings.read_text().partition("\n[tool.mutmut]")[0] + "\n" + own)
