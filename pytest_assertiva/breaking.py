@@ -1,5 +1,6 @@
 """The flags that break code on purpose: `--assertiva-mutate` and `--assertiva-prove`."""
 
+import threading
 from pathlib import Path
 
 import pytest
@@ -31,17 +32,23 @@ class Breaking:
             gateways=[] if set(gateways) == {"popen"} else gateways,
         )
         self.campaign = Campaign(project, Launch.of(config, project.root), settings, orders)
-        config.add_cleanup(self.campaign.close)
+        self._add_cleanup = config.add_cleanup
+        self._add_cleanup(self.campaign.close)
         self.campaign.prepare(leave_out=[directory.resolve()])
 
     def deepen(self, suite: Suite, report: Report) -> list[Finding]:
+        findings = []
         if self._option.assertiva_mutate:
             with Stage("Mutants") as bar:
                 self.campaign.mutate(suite.run, report, bar.show)
-        if not self._option.assertiva_prove:
-            return []
-        with Stage("Proofs") as bar:
-            return self.campaign.prove(suite, report, bar.show)
+        if self._option.assertiva_prove:
+            with Stage("Proofs") as bar:
+                findings = self.campaign.prove(suite, report, bar.show)
+        # The copies are removed while the report is written.
+        closing = threading.Thread(target=self.campaign.close)
+        closing.start()
+        self._add_cleanup(closing.join)
+        return findings
 
 
 def _gateways(config: pytest.Config) -> list[str]:

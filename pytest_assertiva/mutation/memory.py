@@ -21,6 +21,8 @@ from pytest_assertiva.workspace.launch import Launch
 Entry = dict[str, Any]
 _FORMAT = 1
 _ALWAYS_RELEVANT = ("PYTHON", "PYTEST_", "DJANGO_", "HYPOTHESIS_", "LANG", "LC_", "TZ")
+# In a parameter's id: the time of day, a UUID or an address.
+_NEW_IN_EACH_RUN = re.compile(r"\d\d:\d\d:\d\d(?:\.\d+)?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<= at )0x\w+")
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import) .*", re.MULTILINE)
 _QUOTED_WORD = re.compile(rb"""["']([A-Za-z_][A-Za-z0-9_]+)["'{%]""")
 
@@ -38,7 +40,8 @@ class Memory:
         # A doctest's file is the product's own.
         self._test_paths = {path for path in collected if recording.run.files[path].role == "test"}
         self._shared = self._digest_shared(launch)
-        self._everything = digest(self._shared, *recording.names, *map(self._read, sorted(self._test_paths)))
+        names = (_NEW_IN_EACH_RUN.sub("", name) for name in recording.names)
+        self._everything = digest(self._shared, *names, *map(self._read, sorted(self._test_paths)))
 
     def _read(self, path: str) -> bytes:
         with contextlib.suppress(OSError):

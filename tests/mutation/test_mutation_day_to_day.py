@@ -32,6 +32,19 @@ def rerun(result):
     return {mutant["function"] for mutant in result.mutants if not mutant.get("cached")}
 
 
+def test_an_id_that_is_new_in_each_run_does_not_make_survivors_run_again(project):
+    tests = """
+        import datetime, uuid, pytest
+
+        @pytest.mark.parametrize("text", [str(datetime.datetime.now().time()), str(uuid.uuid4()), repr(object())])
+        def test_text(text):
+            assert text
+    """
+    first = project.write({**SHOP, "test_ids.py": tests}).run(*MUTATE)
+    assert "survived" in statuses(first).values()
+    assert rerun(project.run(*MUTATE)) == set()
+
+
 def test_verdicts_are_reused_only_while_what_they_rest_on_is_unchanged(project):
     first = project.write(SHOP).run(*MUTATE, "--assertiva-fail-on=survivors")
     assert (first.status, verdict(first, ">=", ">")["status"]) == (1, "survived")

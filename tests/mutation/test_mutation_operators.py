@@ -47,7 +47,7 @@ def test_what_is_left_alone(source, settings):
 
 @pytest.mark.parametrize("source", ['Mode = Optional[Literal["r"]]\n', 'Rate = RATES["a"]\n', "first = list[0]\n"])
 def test_what_only_resembles_a_type_is_mutated(source):
-    assert mutants(source)
+    assert "statement" in [mutant.operator for mutant, _ in mutants(source)]
 
 
 def test_logging_can_be_asked_for():
