@@ -87,7 +87,7 @@ class Engine:
             if self._memory.has_passed_alone(candidate):
                 self._waiting.append(candidate)
             elif verdict := self._judge.alone(worker, candidate, hints):
-                self._keep(candidate, verdict)
+                self._keep(worker, candidate, verdict)
             else:
                 if not self._judge.untried[candidate]:
                     self._memory.keep_passed_alone(candidate)
@@ -102,9 +102,10 @@ class Engine:
         self._has_met_red |= verdicts.keys() != set(pool)
         for candidate, verdict in verdicts.items():
             if candidate not in self._decided:
-                self._keep(candidate, verdict)
+                self._keep(worker, candidate, verdict)
 
-    def _keep(self, candidate: Candidate, verdict: Verdict) -> None:
+    def _keep(self, worker: Worker, candidate: Candidate, verdict: Verdict) -> None:
+        verdict = self._judge.by_all_together(worker, candidate, verdict)
         if verdict.status not in MISSED:
             require_room()
         self._memory.keep(candidate, verdict)

@@ -28,6 +28,8 @@ class Verdict:
     reason: str | None = None
     sequence: tuple[int, ...] | None = None
     """The tests whose run showed the kill. None is the whole suite."""
+    wavers: bool = False
+    """A sound test fails with the mutant, but not each time."""
 
 
 class Judge:
@@ -167,7 +169,21 @@ class Judge:
         if test in self.controls.excused:
             return Verdict("survived")
         name = self.recording.names[test]
-        return Verdict("inconclusive", reason=say("{test} fails with it only sometimes.", test=name))
+        return Verdict("inconclusive", reason=say("{test} fails with it only sometimes.", test=name), wavers=True)
+
+    def by_all_together(self, worker: Worker, candidate: Candidate, verdict: Verdict) -> Verdict:
+        """Tests that each catch a mutant only sometimes may, between them, catch it every time."""
+        if not verdict.wavers:
+            return verdict
+        sequence = tuple(test for test in self.guide.reach(candidate).tests if test not in self.controls.excused)
+        trial = replace(self.stage([candidate]), tests=sequence)
+        for _ in range(2 * _FAILURES_IN_A_ROW):
+            outcome = worker.run(trial)
+            if outcome.ending != "failed" or (failed := outcome.failures[0].test) < 0:
+                return verdict
+            if not self.controls.of(worker, failed).by_chance or failed in self.controls.excused:
+                return verdict
+        return _kill(outcome, sequence) if self.controls.passes(worker, outcome.start, sequence) else verdict
 
     def only_child_tests_pass(self, worker: Worker, candidates: Sequence[Candidate]) -> bool:
         """Code that nothing runs can still be read as text, but only by a process that a test starts."""

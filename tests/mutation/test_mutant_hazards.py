@@ -271,6 +271,20 @@ def test_a_flaky_test_earns_no_kill(project):
     assert set(statuses(project.run("--assertiva-mutate=app.py")).values()) <= {"survived", "inconclusive"}
 
 
+def test_tests_that_each_catch_a_mutant_by_chance_kill_it_if_one_always_does(project):
+    tests = """
+        import random, pytest, app
+        drawn = []
+
+        @pytest.mark.parametrize("side", range(4))
+        def test_size(side):
+            drawn.append(random.randrange(4))
+            assert app.size(-1 if drawn[0] == side else 0) >= 0
+    """
+    project.write({"app.py": "def size(x):\n    return -x\n", "test_app.py": tests, **SLOW_TEST})
+    assert verdict(project.run("--assertiva-mutate=app.py"), "-", "+")["status"] == "killed"
+
+
 def test_a_test_that_needs_an_earlier_one_earns_no_false_kill(project):
     tests = """
         import app
