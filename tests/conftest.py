@@ -123,7 +123,9 @@ def need():
     """`need("go")` gives a program's path. Without it the test is skipped, or fails in CI."""
 
     def find(program):
-        if path := shutil.which(program):
+        path = shutil.which(program)
+        # rustup's cargo is only a proxy, and may have no toolchain behind it.
+        if path and (program != "cargo" or subprocess.run([path, "--version"], capture_output=True).returncode == 0):
             return path
         return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
 
