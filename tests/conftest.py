@@ -99,6 +99,12 @@ class Project:
             command, cwd=self.root / cwd, env=variables, capture_output=True, encoding="utf-8", timeout=600
         )
 
+    def restore(self, original):
+        """Becomes a checkout of it at another path, with the home folder restored from a cache."""
+        shutil.copytree(original.root, self.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(original.home, self.home)
+        return self
+
     def commit(self, message="Change"):
         """Commits everything, in a new repository if there is none."""
         author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]

@@ -50,10 +50,7 @@ def original(make_project):
 
 @pytest.fixture
 def shop(original, project):
-    """A checkout at another path, with the home folder restored from a cache."""
-    shutil.copytree(original.root, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copytree(original.home, project.home)
-    return project
+    return project.restore(original)
 
 
 def test_a_green_subset_is_a_claim_about_that_subset(shop):

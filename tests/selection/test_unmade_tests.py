@@ -1,7 +1,6 @@
 """A selection makes no tests of functions that it does not need. That must never lose a test or an error."""
 
 import json
-import shutil
 
 import pytest
 
@@ -65,9 +64,7 @@ def original(make_project):
 
 @pytest.fixture
 def shop(original, project):
-    shutil.copytree(original.root, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copytree(original.home, project.home)
-    return project
+    return project.restore(original)
 
 
 def edit(project, old, new):
