@@ -10,7 +10,7 @@ from pytest_assertiva.mutation.trials import Failure, Worker
 
 _TRIES_FOR_A_RARE_FAILURE = 24
 _TRIES_TO_BE_SURE = 3
-_TRIAL = 0.015
+_SECONDS_TO_START_A_TRIAL = 0.015
 
 
 class Search:
@@ -58,7 +58,8 @@ class Search:
     def affordable_repeats(self) -> int:
         """How many more mutants the failing tests can be tried on, for a tenth of the cost of the whole suite."""
         recording = self._judge.recording
-        return 0 if self._is_rare else int(sum(recording.seconds) / 10 / (_TRIAL + recording.cost(self._sequence)))
+        each = _SECONDS_TO_START_A_TRIAL + recording.cost(self._sequence)
+        return 0 if self._is_rare else int(sum(recording.seconds) / 10 / each)
 
     def verdict(self, candidate: Candidate) -> Verdict | None:
         """By the tests that showed the pool's failure again. None if they pass with this mutant."""

@@ -43,6 +43,10 @@ def _start_of_comment(line: str) -> int:
     return found.end() if (found := _COMMENT.search(line)) else len(line)
 
 
+def _is_type_alias(name: str, value: ast.expr) -> bool:
+    return name.lstrip("_")[:1].isupper() and _is_type(value)
+
+
 def _is_type(node: ast.expr) -> bool:
     """Programs read the values in `Literal` and `Annotated`, so a type with one of those is still mutated."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
@@ -94,9 +98,7 @@ class Exemptions:
                 return True
             case ast.AnnAssign(annotation=annotation) if last_name(annotation) == "TypeAlias":
                 return True
-            case ast.Assign(targets=[ast.Name(id=name)], value=value) if name.lstrip("_")[:1].isupper() and _is_type(
-                value
-            ):
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if _is_type_alias(name, value):
                 return True
             case ast.Assign(value=ast.Call() as call) if self._covers_call(call):
                 return last_name(call) in _TYPE_MAKERS or last_name(call) == "getLogger"
