@@ -285,5 +285,6 @@ class Follower:
             )
         if not shell.posix or "\0" in text:
             return None
+        text = self.repository.script(path)
         commands = self.script(text, site.through(path, Place(path)), shell, words[1:], posixpath.join(TOP, path))
         return commands or [Command(tuple(words), site, "setup", "true")]

@@ -104,7 +104,7 @@ def ci_files(repository: Repository) -> Iterator[tuple[str, str]]:
         elif _OTHER_SERVICES.fullmatch(path):
             yield "", path
         elif _MAYBE_AZURE.fullmatch(path) and re.search(
-            rb"(?m)^(trigger|pr|schedules):", (repository.root / path).read_bytes()
+            rb"(^|[\r\n]|\xef\xbb\xbf)(trigger|pr|schedules):", (repository.root / path).read_bytes()
         ):
             yield "azure", path
 

@@ -56,7 +56,7 @@ def _pre_commit(follower: Follower, path: str) -> Iterator[Job]:
 
 
 def _hook(follower: Follower, path: str) -> Iterator[Job]:
-    text = follower.repository.text(path)
+    text = follower.repository.script(path)
     shell = Shell.of(text.partition("\n")[0].replace("#!", " ")) if text.startswith("#!") else Shell()
     yield _job(path.rpartition("/")[2], Place(path), text, Shell(errexit=True) if path.startswith(".husky") else shell)
 

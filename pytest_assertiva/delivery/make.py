@@ -127,7 +127,7 @@ def _end_of_reference(text: str, start: int) -> int:
 
 def _lines(repository: Repository, path: str) -> Iterator[tuple[Place, str]]:
     number = 1
-    for line in re.split(r"(?<!\\)\n", repository.text(path)):
+    for line in re.split(r"(?<!\\)\n", repository.script(path)):
         yield Place(path, number), line
         number += line.count("\n") + 1
 

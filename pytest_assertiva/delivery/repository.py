@@ -40,8 +40,16 @@ class Repository:
         return sorted(filter(glob_pattern(pattern).fullmatch, self.files))
 
     def text(self, path: str) -> str:
-        """Empty for a file that is not the project's."""
+        """With plain line ends. Empty for a file that is not the project's."""
         text: str = self.parsed(path, "text", None)
+        return text.replace("\r", "\n")
+
+    def script(self, path: str) -> str:
+        """For make, a shell and TOML, to which a carriage return alone is no line end."""
+        text: str = self.parsed(path, "text", None)
+        if "\r" in text.strip() and "\n" not in text.strip():
+            cause = say("Its lines end in a carriage return alone, so its tool sees one line. Save it with LF.")
+            raise Unreadable(Place(path), cause)
         return text
 
     def parsed(self, path: str, syntax: str, parse: Callable[[str], Any] | None) -> Any:
@@ -70,7 +78,7 @@ class Repository:
         return documents or [{}]
 
     def toml(self, path: str, *keys: str) -> dict[str, Any]:
-        return table(self.parsed(path, "TOML", tomllib.loads), *keys)
+        return table(self.parsed(path, "TOML", lambda _: tomllib.loads(self.script(path))), *keys)
 
     def json(self, path: str, *keys: str) -> dict[str, Any]:
         return table(self.parsed(path, "JSON", lambda text: json.loads(text or "{}")), *keys)

@@ -367,7 +367,7 @@ class ShellRun:
             case ["dirname", *_, path] if not is_unknown(path):
                 self._printed = posixpath.dirname(path) or "."
             case ["source" | ".", path, *rest] if file := self._repository.first(self.state.folder, path):
-                return self._enter(self._parsed(self._repository.text(file), Place(file)), rest or self._arguments)
+                return self._enter(self._parsed(self._repository.script(file), Place(file)), rest or self._arguments)
             case ["eval", *rest]:
                 return self._enter(self._parsed(" ".join(rest), self._key(node)[0]), self._arguments)
             case ["trap", action, *signals]:

@@ -304,6 +304,29 @@ def test_a_workflow_saved_on_windows_reads_the_same(project):
     assert (reviewed.places("masked-status"), reviewed.unselected) == ([f"{CI}:7"], ["test_save"])
 
 
+OLD_MAC = {
+    "Jenkinsfile": "// build\nnode {\n  sh 'tox'\n  sh 'make test'\n  sh './lint.sh'\n  sh '. ./more.sh'\n}\n",
+    "tox.ini": "# checks\n[testenv]\ncommands =\n    mypy .\n",
+    "ci/build.yml": "# build\ntrigger: [main]\nsteps:\n- script: pylint shop\n",
+    "Makefile": "# checks\ntest:\n\tpytest\n",
+    "lint.sh": "#!/bin/sh\nflake8\n",
+    "more.sh": "# more\nbandit -r shop\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "unread"),
+    [(path, None) for path in ("Jenkinsfile", "tox.ini", "ci/build.yml")]
+    + [("Makefile", "pytest"), ("lint.sh", "flake8"), ("more.sh", "bandit")],
+)
+def test_a_carriage_return_ends_a_line_only_where_the_real_tool_says_so(project, path, unread):
+    reviewed = Reviewed(project, SUITE | OLD_MAC | {path: OLD_MAC[path].replace("\n", "\r").encode()})
+    tools = {"mypy", "pylint", "pytest", "flake8", "bandit"}
+    assert {tool for tool in tools if reviewed.statuses(tool)} == tools - {unread}
+    told = {place.path: "carriage return" in cause for place, cause in reviewed.inventory.problems.items()}
+    assert told == ({path: True} if unread else {})
+
+
 def rows_of(reviewed):
     tables = (block for section in reviewed.review.sections for block in section.blocks if hasattr(block, "rows"))
     return {row[0].strip("`"): row for table in tables for row in table.rows}
