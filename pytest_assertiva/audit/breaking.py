@@ -12,7 +12,7 @@ from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import Mutation, combine
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.mutation.campaign import Campaign, Orders
-from pytest_assertiva.mutation.foreign import dispatch
+from pytest_assertiva.mutation.foreign import dispatch, edits
 from pytest_assertiva.mutation.foreign import targets as foreign
 from pytest_assertiva.mutation.targets import find_targets
 from pytest_assertiva.probe.project import Project
@@ -26,6 +26,20 @@ def check_targets(audit: Audit) -> None:
     """A mistyped target is refused before any test runs."""
     _python_targets(audit)
     _other_targets(audit)
+
+
+def require_mutants(audit: Audit) -> None:
+    """Also refuses code with nothing to mutate. For a change, or before a refactoring, that is an answer."""
+    python, targets = _python_targets(audit), _other_targets(audit)
+    if python or audit.options.changed_since or audit.options.refactor:
+        return
+    if all(edits.finds_none(target, audit.settings) for target in targets) and not (
+        targets and dispatch.has_tool(audit.copy, targets)
+    ):
+        raise Refusal(
+            f"There is nothing to mutate in {', '.join(_written_targets(audit))}, so no test was run. "
+            "Name code with a condition, a calculation or a call, which no `ignore-` setting or pragma leaves out."
+        )
 
 
 def files_to_mutate(audit: Audit) -> list[str]:

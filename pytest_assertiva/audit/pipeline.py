@@ -32,7 +32,7 @@ BEFORE_THE_RUN: list[Step] = [
     ("run_check", "audit.delivery:authorize_checks"),
     ("only", "audit.execution:narrow"),
     ("refactor", "improve.refactor:aim"),
-    ("mutate", "audit.breaking:check_targets"),
+    ("mutate", "audit.breaking:require_mutants"),
     ("changed_since", "audit.selecting:narrow"),
     ("execute", "audit.execution:execute"),
 ]

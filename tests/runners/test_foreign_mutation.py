@@ -183,6 +183,17 @@ def test_code_without_a_runner_is_refused_with_the_next_step(project):
     assert "Set `test-command`" in mutate(project, "--mutate", "a.cs", status=4)["refusal"]
 
 
+@pytest.mark.parametrize("target", ["limits.h", "half.c::nothing", "ignored.c", "made"])
+def test_code_without_mutants_is_refused_before_the_tests_run(project, tmp_path, target):
+    settings = f'test-command = "touch {tmp_path.as_posix()}/ran"\nignore-paths = ["ignored.c"]'
+    code = C_PROJECT["half.c"]
+    files = {"limits.h": "int half(int);\n", "half.c": code + "void nothing(void) {}\n", "ignored.c": code}
+    project.write(files | {".assertiva.toml": settings, "made/a.c": "// @generated\n" + code})
+    done = project.assertiva("audit", "--mutate", target)
+    assert (done.returncode, f"nothing to mutate in {target}," in done.stderr) == (2, True), done.stdout
+    assert not (tmp_path / "ran").exists()
+
+
 def test_an_allocating_loop_is_stopped_by_its_memory(project, monkeypatch, capsys, need):
     need("node")
     monkeypatch.setattr(trial, "_LEAST_MEMORY", 200 << 20)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from types import ModuleType
 
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.evidence.mutants import DETECTED, Mutant, Mutation
@@ -80,6 +81,19 @@ def mutate(
         raise Refusal(" ".join(refusals))
 
 
+def has_tool(copy: ProjectCopy, targets: list[Target]) -> bool:
+    """Whether a tool, which finds mutants where our edits find none, would get one of these."""
+    owners = {owner for target in targets for owner in owners_of(target.path, copy.components)}
+    return any(
+        _tool_for(Assignment(copy, owner, Run(), targets, copy.lab.settings, lambda *_: None)) for owner in owners
+    )
+
+
+def _tool_for(assignment: Assignment) -> ModuleType | None:
+    tools = (import_module(f"{__package__}.{name}") for name in _TOOLS if assignment.settings.mutate_with != "edits")
+    return next((tool for tool in tools if tool.fits(assignment)), None)
+
+
 def _refuse_unless_usable(part: Part) -> None:
     run = part.run
     if part.blocked or part.timed_out or run.build_failure:
@@ -92,13 +106,11 @@ def _refuse_unless_usable(part: Part) -> None:
 
 def _run(assignment: Assignment) -> bool:
     """Whether a tool did it."""
-    choice = assignment.settings.mutate_with
-    for tool in (import_module(f"{__package__}.{name}") for name in _TOOLS if choice != "edits"):
-        if tool.fits(assignment):
-            assignment.copy = assignment.copy.lab.copy()
-            tool.run(assignment)
-            return True
-    if choice == "tool":
+    if tool := _tool_for(assignment):
+        assignment.copy = assignment.copy.lab.copy()
+        tool.run(assignment)
+        return True
+    if assignment.settings.mutate_with == "tool":
         label = assignment.component.label
         raise Refusal(say("No mutation tool is known for {name}. Remove the setting `mutate-with`.", name=label))
     edits.run(assignment)

@@ -16,6 +16,7 @@ from pytest_assertiva.mutation.foreign.assignment import Assignment
 from pytest_assertiva.mutation.foreign.operators import Candidate, candidates
 from pytest_assertiva.mutation.foreign.targets import Target
 from pytest_assertiva.mutation.foreign.trial import Result, Trial
+from pytest_assertiva.settings import Settings
 from pytest_assertiva.source.parsers import language_of
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
@@ -61,6 +62,13 @@ def run(assignment: Assignment) -> None:
                 mutant.missing = missing_test_for(mutant)
     if left_out:
         raise Refusal(left_out[0])
+
+
+def finds_none(target: Target, settings: Settings) -> bool:
+    """False for a file that would be left out, which `run` explains."""
+    with contextlib.suppress(ValueError):
+        return language_of(target.path) != "kotlin" and not candidates(target, settings)
+    return False
 
 
 def _chosen(assignment: Assignment, target: Target) -> list[Candidate]:
