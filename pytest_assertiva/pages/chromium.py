@@ -2,14 +2,17 @@
 
 import asyncio
 import contextlib
+import os
 import shutil
 import time
 from collections.abc import Awaitable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+from unittest import mock
 
 from pytest_assertiva.errors import Refusal, Unanswered
 from pytest_assertiva.extras import install_command
+from pytest_assertiva.workspace.scratch import marked, scratch_folder
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
@@ -19,6 +22,8 @@ T = TypeVar("T")
 # A page is cut off by the processor time that it uses, which a busy machine does not change.
 HANG_CPU_SECONDS = 5
 HANG_SECONDS = 60
+# Chromium makes a socket in the temporary folder, and a socket's path is limited.
+_LONGEST_TEMP = 55
 _PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome", "microsoft-edge")
 _FLAGS = (
     "--disable-gpu",
@@ -67,11 +72,15 @@ def open_chromium(program: str | None = None) -> Iterator[Chromium]:
         raise Unanswered(f"Checking a page needs Playwright. Run: {install_command('pages')}") from None
     if program and not shutil.which(program):
         raise Refusal(f"--browser {program} is not a program. Give the path of Chromium or Chrome.")
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+    with scratch_folder() as scratch, asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         loop = runner.get_loop()
-        playwright = loop.run_until_complete(async_playwright().start())
+        inside = marked(scratch) | dict.fromkeys(("TMPDIR", "TEMP"), str(scratch))
+        # Playwright's driver, which makes the profile, takes our environment and no other.
+        with mock.patch.dict(os.environ, inside):
+            playwright = loop.run_until_complete(async_playwright().start())
+        variables = os.environ | (inside if len(bytes(scratch)) <= _LONGEST_TEMP else marked(scratch))
         try:
-            browser = loop.run_until_complete(_launch(playwright, program))
+            browser = loop.run_until_complete(_launch(playwright, program, variables))
             try:
                 yield Chromium(loop, browser)
             finally:
@@ -83,7 +92,7 @@ def open_chromium(program: str | None = None) -> Iterator[Chromium]:
             loop.run_until_complete(playwright.stop())
 
 
-async def _launch(playwright: "Playwright", program: str | None) -> "Browser":
+async def _launch(playwright: "Playwright", program: str | None, variables: dict[str, str]) -> "Browser":
     from playwright.async_api import Error
 
     on_path = filter(None, map(shutil.which, [program] if program else _PROGRAMS))
@@ -93,7 +102,9 @@ async def _launch(playwright: "Playwright", program: str | None) -> "Browser":
         # Chromium's sandbox cannot start as root, nor in most containers.
         for sandbox in (True, False):
             try:
-                return await playwright.chromium.launch(executable_path=path, args=_FLAGS, chromium_sandbox=sandbox)
+                return await playwright.chromium.launch(
+                    executable_path=path, args=_FLAGS, chromium_sandbox=sandbox, env={**variables}
+                )
             except Error as error:
                 problem = error.message.splitlines()[0]
     raise Unanswered(

@@ -1,7 +1,9 @@
 """Ctrl-C and `kill -9` at each stage. STRESS=full tries every call, which takes several minutes."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -36,6 +38,14 @@ def test_ctrl_c_before_the_mutants_runs_none(project):
     done = shop.run("mutate")
     assert (done.returncode, "Interrupted before the report" in done.stdout) == (2, True), done.stdout
     assert json.loads((shop.root / ".assertiva/audit.json").read_bytes())["complete"] is False
+
+
+def test_a_page_check_killed_with_its_whole_group_leaves_no_profile(project, need):
+    need("chromium")
+    shop = Shop(project)
+    with shop.left_as_it_was(), shop.start("page") as process:
+        shop.wait_for(lambda: any("Default" in folders for _, folders, _ in os.walk(shop.temp)))
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def test_a_killed_server_takes_its_command_along(project):
