@@ -16,7 +16,8 @@ def read_imports(audit: Audit) -> None:
     for kind, source in dict.fromkeys(audit.options.imports):
         audit.imports += [(source, found) for found in read_each_format(source, kind)]
     for attempt in (attempt for _, found in audit.imports for test in found.tests for attempt in test.attempts):
-        attempt.failure = attempt.failure and redactor.text(attempt.failure)
+        if attempt.failure:
+            attempt.failure = redactor.text(attempt.failure)
 
 
 def add_imports(audit: Audit) -> None:

@@ -76,24 +76,24 @@ def _details(found: Imported, tie: Tie, known: list[Test]) -> list[Block]:
 
 def _troubled(tests: list[Test]) -> list[list[str | Cell]]:
     rows: list[list[str | Cell]] = []
-    for test in sorted(tests, key=lambda test: test.outcome not in RED):
-        if test.outcome in RED or test.flaky:
-            failure = next((attempt.failure for attempt in reversed(test.attempts) if attempt.failure), "")
-            result = (
-                Cell(text=say("failed"), tone="bad")
-                if test.outcome in RED
-                else Cell(text=say("passed on a retry"), tone="warn")
-            )
-            rows.append([f"`{test.id}`", result, failure.strip().partition("\n")[0][:200]])
+    failed, retried = Cell(text=say("failed"), tone="bad"), Cell(text=say("passed on a retry"), tone="warn")
+    troubled = [test for test in tests if test.outcome in RED or test.flaky]
+    for test in sorted(troubled, key=lambda test: test.outcome not in RED):
+        failure = next((attempt.failure for attempt in reversed(test.attempts) if attempt.failure), "")
+        rows.append(
+            [f"`{test.id}`", failed if test.outcome in RED else retried, failure.strip().partition("\n")[0][:200]]
+        )
     return rows
 
 
 def _absent(tie: Tie, known: list[Test]) -> list[Block]:
     """Whole files only, since tools spell a test's own name in many ways."""
+    if tie.lead:
+        return []
     present = {test.path for test in tie.tests}
     suffixes = {path.rpartition(".")[2] for path in present}
     files = sorted({t.path for t in known if t.path not in present and t.path.rpartition(".")[2] in suffixes})
-    return [] if tie.lead else _table([say("Test files of which it has no result")], [[f"`{f}`"] for f in files])
+    return _table([say("Test files of which it has no result")], [[f"`{f}`"] for f in files])
 
 
 def _state(entry: Entry) -> Cell:

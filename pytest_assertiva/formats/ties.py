@@ -1,6 +1,7 @@
 """Decides whether an imported report is about the audited source, and gives it the project's own paths."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -37,6 +38,7 @@ class Ties:
         self._files = files
         self._store = store
         self._locator = Locator(root, files)
+        self._file_named = functools.cache(self._locator.find)
 
     def tie(self, found: Imported) -> Tie:
         if found.kind == "tests":
@@ -64,11 +66,11 @@ class Ties:
         head, bracket, parameters = test.id.partition("[")
         owner, _, name = head.rpartition("::")
         path, inner = self._locator.find_owner(owner) or (None, [])
-        if named := test.path and self._locator.find(test.path):
+        if named := test.path and self._file_named(test.path):
             path, inner = (path, inner) if path and path.endswith(".py") else (named, inner if named == path else [])
         if not path:
             return None
-        return test.model_copy(update={"id": "::".join([path, *inner, name]) + bracket + parameters, "path": path})
+        return test.but(id="::".join([path, *inner, name]) + bracket + parameters, path=path)
 
     def _tie_lines(self, found: Imported) -> Tie:
         last_lines = {path: max(lines.ran, default=0) for path, lines in found.coverage.items()}

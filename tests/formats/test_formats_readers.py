@@ -235,6 +235,25 @@ def test_pytests_own_report_counts_each_test_once(project):
     assert read(project.root / "out.xml", "tests").counts == results(passed=2, failed=1, skipped=1, flaky=1)[1]
 
 
+def test_a_retry_or_a_failed_teardown_changes_no_other_test_of_the_same_duration(tmp_path):
+    cases = [("plain", ""), ("again", ""), ("again", ""), ("red", ""), ("red", "failed on teardown")]
+    (tmp_path / "r.xml").write_text(
+        '<testsuite name="pytest"><testcase name="other" time="1" status="failed"/>'
+        + "".join(
+            f'<testcase name="{name}" time="1" status="{"failed" * (name == "red")}">'
+            f"{error and f'<error>{error}</error>'}</testcase>"
+            for name, error in cases
+        )
+        + "</testsuite>"
+    )
+    assert {t.id: [(a.outcome, a.failure) for a in t.attempts] for t in read(tmp_path, "tests").tests} == {
+        "other": [("failed", None)],
+        "plain": [("passed", None)],
+        "again": [("failed", None), ("passed", None)],
+        "red": [("failed", "failed on teardown")],
+    }
+
+
 def test_allure_retries_in_a_folder_are_one_test_and_a_broken_file_there_is_not_skipped(tmp_path):
     for name, status, stop in (("a", "passed", 20), ("b", "failed", 10)):
         result = {"uuid": name, "historyId": "h", "name": "t", "status": status, "stop": stop}
