@@ -175,7 +175,7 @@ class Test(Record):
         return sum(attempt.duration for attempt in self.attempts)
 
 
-LINE_SETS = ("reached", "entered", "passed_over", "outside_tests")
+LINE_SETS = ("reached", "entered", "passed_over", "outside_tests", "entered_outside", "passed_over_outside")
 """The fields of a `LoadedFile` that are sets of lines."""
 
 
@@ -190,6 +190,8 @@ class LoadedFile(Record):
     entered: str = Field(default="0", description="Branching lines whose block was entered.")
     watched: list[str] = Field(default_factory=list, description="The kinds of assertion that a bridge sees here.")
     passed_over: str = Field(default="0", description="Branching lines that went the other way.")
+    entered_outside: str = Field(default="0", description="Those of `entered` that did so at import or collection.")
+    passed_over_outside: str = Field(default="0", description="Likewise for `passed_over`.")
 
 
 class FileCoverage(Record):

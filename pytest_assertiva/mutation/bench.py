@@ -100,6 +100,7 @@ class Bench:
             "witness": trial.witness,
             "keep_going": trial.keep_going,
             "show": trial.show,
+            "has_overrun": trial.has_overrun,
         }
 
     def _spawn(
@@ -124,42 +125,47 @@ class Bench:
         if not self._has_started_servers:
             self._start_servers()
         # A run of the whole suite is the last word, so it keeps the project's own order of imports.
-        if start == "cold" and trial.tests is not None and "primed" in self._servers:
+        if start == "cold" and trial.tests is not None:
             functions = [(swap["path"], *function) for swap in trial.swaps for function in swap["chain"]]
-            is_late = trial.start == "cold" and bool(functions) and self._called_at_import.isdisjoint(functions)
-            return self._servers["imported" if is_late and "imported" in self._servers else "primed"]
+            can_swap = trial.start == "cold" and bool(functions) and self._called_at_import.isdisjoint(functions)
+            points = ["imported"] * can_swap + ["late", "primed", "cold"]
+            return next(filter(None, map(self._servers.get, points)), None)
         return self._servers.get(start)
 
     def _start_servers(self) -> None:
         self._has_started_servers = True
         self._copy.hold({})
         self._progress.clear()
-        servers = {point: ForkServer() for point in ("cold", "warm", "primed", "imported")}
+        servers = {point: ForkServer() for point in ("early", "cold", "warm", "primed", "late", "imported")}
         request = {"channels": {point: server.far_ends for point, server in servers.items()}}
         far_ends = tuple(end for server in servers.values() for end in server.far_ends)
         self._processes.append(self._spawn(request, Trial("cold"), subprocess.DEVNULL, far_ends))
         for server in servers.values():
             server.close_far_ends()
 
-        def greet(point: str, **request: object) -> str | None:
-            if point != "cold":
-                servers["primed" if point == "imported" else "cold"].fork({"serve": point, **request})
+        def greet(point: str, parent: str | None = None, **request: object) -> str | None:
+            if parent:
+                servers[parent].fork({"serve": point, **request})
             if not (hazard := servers[point].greet(self._limits.for_start_up)):
                 self._servers[point] = servers[point]
             return hazard
 
         if hazard := greet("cold"):
             self._notes.append(say("Each mutant needs a fresh process, because at import {hazard}.", hazard=hazard))
-        elif hazard := greet("warm"):
+        elif hazard := greet("warm", "cold"):
             self._notes.append(say("Each mutant collects anew, because in collection {hazard}.", hazard=hazard))
         told = self._progress.read()[1]
         if "needs" in told:
-            servers["cold"].patterns += told["needs"][0]["patterns"]
-        if "needs" in told and not greet("primed", needs=told["needs"][0]) and "before_collection" in told:
-            called = None if greet("imported") else self._progress.read()[1]["called"][0]
-            self._called_at_import = set(map(tuple, called or ()))
-            if called is None:
-                self._servers.pop("imported", None)
+            needs, by_conftest = told["needs"][0], "before_collection" in told
+            servers["cold"].patterns += needs["patterns"]
+            if not (by_conftest and "early" in told) or greet("early") or greet("late", "early", needs=needs):
+                greet("primed", "cold", needs=needs)
+            if by_conftest and not greet("imported", "cold", needs=needs):
+                called = self._progress.read()[1]["called"][0]
+                self._called_at_import = set(map(tuple, called or ()))
+                if called is None:
+                    del self._servers["imported"]
+        self._servers.pop("early", None)
         for point in servers.keys() - self._servers.keys():
             servers[point].close()
         self._refuse_strays(told)

@@ -13,6 +13,7 @@ Sequence = tuple[int, ...]
 # Ever closer to the user's own run: the start, and the caution of `Trial`.
 _WAYS_TO_RUN: tuple[tuple[Start, int], ...] = (("warm", 0), ("cold", 0), ("fresh", 1), ("fresh", 2))
 _MOST_PROVIDERS = 6
+_SECONDS_FOR_A_DOUBT = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +110,7 @@ class Controls:
         """The test both failed and passed with one mutant. Look harder for flakiness of its own."""
         if test not in self._doubted and (sequence := self.of(worker, test).sequence):
             self._doubted.add(test)
-            self._repeat(worker, sequence, 48)
+            self._repeat(worker, sequence, min(48, int(_SECONDS_FOR_A_DOUBT / self._recording.cost(sequence)) + 1))
 
     def whole_suite(self, trial: Trial) -> Trial:
         """A trial of the whole suite, started in the fastest way that is not known to be red."""

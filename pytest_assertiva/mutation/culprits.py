@@ -59,7 +59,7 @@ class Search:
         """How many more mutants the failing tests can be tried on, for a tenth of the cost of the whole suite."""
         recording = self._judge.recording
         each = _SECONDS_TO_START_A_TRIAL + recording.cost(self._sequence)
-        return 0 if self._is_rare else int(sum(recording.seconds) / 10 / each)
+        return 0 if self._is_rare else int(recording.total_seconds / 10 / each)
 
     def verdict(self, candidate: Candidate) -> Verdict | None:
         """By the tests that showed the pool's failure again. None if they pass with this mutant."""

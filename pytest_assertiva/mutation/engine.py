@@ -1,5 +1,6 @@
 """Gives each mutant its verdict."""
 
+import heapq
 import itertools
 from collections.abc import Callable, Sequence
 
@@ -67,6 +68,7 @@ class Engine:
                 crew.share([list(dict.fromkeys(c.module for c in candidates))], self._watch_children, tick)
             for start in range(0, len(candidates), size):
                 crew.share(_tasks(candidates[start : start + size]), self._try_alone, tick)
+                crew.share(_tasks(self._without_a_pool_to_host()), self._catch_up, tick)
                 # A red pool decides little, and what is left of it may fit into the others.
                 while crew.size and (pools := form_pools(self._judge, self._still_waiting())):
                     self._has_met_red = False
@@ -89,9 +91,30 @@ class Engine:
             elif verdict := self._judge.alone(worker, candidate, hints):
                 self._keep(worker, candidate, verdict)
             else:
-                if not self._judge.untried[candidate]:
-                    self._memory.keep_passed_alone(candidate)
+                self._note_pass(candidate)
                 self._waiting.append(candidate)
+            del task[0]
+
+    def _note_pass(self, candidate: Candidate) -> None:
+        if not self._judge.untried[candidate] and not self._judge.put_off.get(candidate):
+            self._memory.keep_passed_alone(candidate)
+
+    def _without_a_pool_to_host(self) -> list[Candidate]:
+        """Each pool that the others need can spare one mutant the tests that were put off. The costliest get them."""
+        judge, waiting = self._judge, self._still_waiting()
+        behind = [candidate for candidate in waiting if judge.put_off.get(candidate)]
+        if len(behind) <= 1:
+            return []
+        pools = form_pools(judge, [candidate for candidate in waiting if not judge.put_off.get(candidate)])
+        hosts = heapq.nlargest(len(pools) or 1, behind, key=lambda c: judge.recording.cost(judge.put_off[c]))
+        return [candidate for candidate in behind if candidate not in hosts]
+
+    def _catch_up(self, worker: Worker, task: list[Candidate]) -> None:
+        while task:
+            if verdict := self._judge.catch_up(worker, task[0], self._judge.put_off[task[0]]):
+                self._keep(worker, task[0], verdict)
+            else:
+                self._note_pass(task[0])
             del task[0]
 
     def _settle(self, worker: Worker, pool: list[Candidate]) -> None:

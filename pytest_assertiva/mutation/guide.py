@@ -1,15 +1,17 @@
 """Chooses the tests that can notice a mutant, and puts the likeliest killer first."""
 
 import ast
+import functools
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from pytest_assertiva.mutation.branches import takes, turn_that_changes
 from pytest_assertiva.mutation.catalog import Candidate, Definition
 from pytest_assertiva.mutation.influence import Influence, lines_of_statements
-from pytest_assertiva.mutation.recording import Marks, Recording
+from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.users import Users
 from pytest_assertiva.source.python_syntax import FunctionNode
 
@@ -25,10 +27,17 @@ class Reach:
     """Those in which it can take another value, grouped by the lines that they run."""
     unseen: list[int]
     at_import: bool
+    """The code runs at import or collection."""
+    is_cold: bool
+    """It can take another value there."""
     is_complete: bool
     """No other test runs the code. One may still use a result that was kept."""
     is_guess: bool = False
     """No test is known to use it. These only use the code around it."""
+
+    @property
+    def changes_a_value(self) -> bool:
+        return bool(self.affected or self.unseen or self.is_cold)
 
 
 class Guide:
@@ -41,6 +50,8 @@ class Guide:
         self._widened: set[object] = set()
         self._users = Users(recording, snapshot)
         self._lowered = [name.lower() for name in recording.names]
+        self._cost_for = functools.lru_cache(_ORDERS_KEPT)(self._weighing)
+        self._marks = functools.lru_cache(len(recording.tests))(recording.marks)
 
     def forget_reach(self) -> None:
         """The recording has learned more."""
@@ -48,7 +59,7 @@ class Guide:
         self._order.clear()
 
     def reach(self, candidate: Candidate) -> Reach:
-        key = (candidate.mutant.path, candidate.place.statement, _turn_that_changes(candidate))
+        key = (candidate.mutant.path, candidate.place.statement, turn_that_changes(candidate))
         if key not in self._reach:
             self._reach[key] = self._find_reach(candidate, key[2])
         return self._reach[key]
@@ -57,12 +68,13 @@ class Guide:
         recording, path, place = self._recording, candidate.mutant.path, candidate.place
         if not recording.is_measured(path):
             everything = list(range(len(recording.tests)))
-            return Reach(everything, [everything], [], at_import=True, is_complete=True)
+            return Reach(everything, [everything], [], at_import=True, is_cold=True, is_complete=True)
         line = 1 << place.line
         groups = {marks: tests for marks, tests in recording.alike(path).items() if marks.ran & line}
-        at_import = bool(recording.outside_tests(path) & line)
-        defines = at_import or (bool(groups) and not place.functions)
-        affected = [tests for marks, tests in groups.items() if defines or _takes(marks, turn, line)]
+        outside = recording.marks_outside_tests(path)
+        is_cold = takes(outside, turn, line)
+        defines = is_cold or (bool(groups) and not place.functions)
+        affected = [tests for marks, tests in groups.items() if defines or takes(marks, turn, line)]
         users = []
         if defines or affected:
             users = [*self._users.by_name(candidate, defines), *self._users.of_shared_fixtures(candidate)]
@@ -76,7 +88,10 @@ class Guide:
         tests = sorted({*itertools.chain(*groups.values(), *affected)})
         known = set(itertools.chain(*affected))
         unseen = [test for test in recording.may_use_unseen(path, place.line) if test not in known]
-        return Reach(tests, affected, unseen, at_import, not defines, is_guess)
+        return Reach(tests, affected, unseen, bool(outside.ran & line), is_cold, not defines, is_guess)
+
+    def is_run_by_a_test(self, candidate: Candidate) -> bool:
+        return any(marks.ran >> candidate.place.line & 1 for marks in self._recording.alike(candidate.mutant.path))
 
     def influence(self, candidate: Candidate) -> Influence:
         return self._users.influence(candidate, at_import=not self.reach(candidate).is_complete)
@@ -111,22 +126,15 @@ class Guide:
 
     def _by_promise(self, candidate: Candidate, reach: Reach) -> list[int]:
         """A few tests that are named after the code, quick and unlike each other. Then the rest in their own order."""
-        words = [word.strip("_").lower() for word in candidate.place.name.split(".")[-2:]]
-        seconds = self._recording.seconds
-
-        def cost(test: int) -> float:
-            matches = sum(
-                weight for weight, word in zip((2, 1), reversed(words), strict=False) if word in self._lowered[test]
-            )
-            return (seconds[test] + 0.002) / (1 + 3 * matches)
-
+        seconds, cost = self._recording.seconds, self._cost_for(candidate.place.name)
         groups = sorted((sorted(tests, key=cost) for tests in reach.affected), key=lambda tests: cost(tests[0]))
         # Each way through the function comes before a second test of any one way.
         inside = lines_of_statements([candidate.place.unit])
         repeats: Counter[tuple[int, ...]] = Counter()
 
         def rank(tests: list[int]) -> int:
-            way = tuple(mask & inside for mask in self._recording.marks(tests[0], candidate.mutant.path))
+            ran, entered, passed_over = self._marks(tests[0], candidate.mutant.path)
+            way = (ran & inside, entered & inside, passed_over & inside)
             repeats[way] += 1
             return repeats[way]
 
@@ -138,6 +146,17 @@ class Guide:
             key=lambda test: (seconds[test] >= 0.02 and seconds[test], test),
         )
         return list(dict.fromkeys([*likely, *rest, *sorted(reach.unseen, key=cost)]))
+
+    def _weighing(self, name: str) -> Callable[[int], float]:
+        """A test's time, less if it is named after this function or its class."""
+        weights = list(zip((6, 3), (word.strip("_").lower() for word in reversed(name.split("."))), strict=False))
+
+        @functools.cache
+        def cost(test: int) -> float:
+            likeness = sum(weight for weight, word in weights if word in self._lowered[test])
+            return (self._recording.seconds[test] + 0.002) / (1 + likeness)
+
+        return cost
 
     def users_of_kept_result(self, candidate: Candidate, killer: int) -> list[int]:
         """A killer that does not run the code uses a result that was kept. So may the tests that resemble it."""
@@ -162,25 +181,3 @@ class Guide:
 def _keys(candidate: Candidate) -> list[tuple[object, ...]]:
     path, place = candidate.mutant.path, candidate.place
     return [(path, place.statement), (path, place.unit), (path,)]
-
-
-def _turn_that_changes(candidate: Candidate) -> str:
-    """Forcing a branch changes nothing in a test that only ever went that way."""
-    node = candidate.node
-    if candidate.mutant.operator != "condition" or not isinstance(node, ast.If | ast.While):
-        return ""
-    has_effects = any(isinstance(part, ast.Call | ast.Await | ast.Subscript) for part in ast.walk(node.test))
-    if has_effects and not _only_asks(node.test):
-        return ""
-    return "passed_over" if "True" in candidate.edit.replacement else "entered"
-
-
-def _only_asks(test: ast.expr) -> bool:
-    calls = [part for part in ast.walk(test) if isinstance(part, ast.Call | ast.Await | ast.Subscript)]
-    names = (getattr(getattr(call, "func", None), "id", None) for call in calls)
-    return all(name in ("isinstance", "callable", "hasattr") for name in names)
-
-
-def _takes(marks: Marks, turn: str, line: int) -> bool:
-    # A test in which the condition raised went neither way.
-    return not turn or bool(getattr(marks, turn) & line) or not (marks.entered | marks.passed_over) & line

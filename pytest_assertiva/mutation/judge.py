@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pytest_assertiva.evidence.mutants import DETECTED, Status
+from pytest_assertiva.mutation.branches import is_harmless
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.controls import Controls
 from pytest_assertiva.mutation.guide import Guide
@@ -18,7 +19,9 @@ QUICK_SUITE = 0.04
 _FAILURES_IN_A_ROW = 4
 _CHANCES_TO_PASS = 12
 _COLD_BATCHES = (1, 24)
-_MOST = 0.6
+_LIKELY = sum(_COLD_BATCHES)
+# Shares of the suite's time.
+_MUCH, _MOST = 0.2, 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +42,12 @@ class Judge:
         self.controls = Controls(recording)
         self.untried: dict[Candidate, set[int]] = {}
         """For a mutant that waits for the whole suite, the tests in which no other mutant may run."""
-        self.is_quick = sum(recording.seconds) < QUICK_SUITE
+        self.put_off: dict[Candidate, set[int]] = {}
+        """Many tests that a mutant has yet to meet. A run of the whole suite that is needed anyway may do for them."""
+        self.is_quick = recording.total_seconds < QUICK_SUITE
 
     def stage(self, candidates: Sequence[Candidate]) -> Trial:
-        is_cold = any(self.guide.reach(candidate).at_import for candidate in candidates)
+        is_cold = any(self.guide.reach(candidate).is_cold for candidate in candidates)
         return stage(candidates, is_cold)
 
     def is_unreached(self, candidate: Candidate) -> bool:
@@ -55,8 +60,7 @@ class Judge:
 
     def is_inert(self, candidate: Candidate) -> bool:
         """It changed no value in the recorded run, so the suite would run just as it did."""
-        reach = self.guide.reach(candidate)
-        return not reach.affected and not reach.at_import and not self._may_be_used_unseen(candidate)
+        return not self.is_run(candidate) and not self._may_be_used_unseen(candidate)
 
     def alone(self, worker: Worker, candidate: Candidate, hints: Iterable[int] = ()) -> Verdict | None:
         """None if the tests that reach it all pass, so that the whole suite has the last word."""
@@ -64,17 +68,41 @@ class Judge:
             return self.by_whole_suite(worker, candidate)
         if self.is_inert(candidate):
             return self.survivor(worker, candidate)
-        return self.by_tests(worker, candidate, self.guide.queue(candidate, hints))
+        queue = self._scouted(worker, candidate, self.guide.queue(candidate, hints))
+        if not self._takes_over(_MUCH, queue[_LIKELY:]):
+            return self.by_tests(worker, candidate, queue)
+        verdict = self.by_tests(worker, candidate, queue[:_LIKELY])
+        if verdict is None:
+            self.put_off[candidate] = set(queue[_LIKELY:])
+        elif verdict.status not in DETECTED:
+            return self.by_tests(worker, candidate, queue[_LIKELY:], ()) or verdict
+        return verdict
 
-    def by_tests(self, worker: Worker, candidate: Candidate, queue: list[int]) -> Verdict | None:
+    def _scouted(self, worker: Worker, candidate: Candidate, queue: list[int]) -> list[int]:
+        """For a function that also runs at import, a warm trial proves nothing. It is a cheap way to find a killer."""
+        is_cold = self.guide.reach(candidate).is_cold
+        if not (is_cold and candidate.place.functions and len(queue) > 1 and self.guide.is_run_by_a_test(candidate)):
+            return queue
+        outcome = worker.run(replace(stage([candidate], is_cold=False), tests=tuple(queue[:_LIKELY])))
+        return list(dict.fromkeys([*(failure.test for failure in outcome.failures[:1] if failure.test >= 0), *queue]))
+
+    def catch_up(self, worker: Worker, candidate: Candidate, tests: set[int]) -> Verdict | None:
+        """Tries a mutant with some of the tests that were put off."""
+        verdict = self.by_tests(worker, candidate, [t for t in self.guide.queue(candidate) if t in tests], ())
+        self.put_off[candidate] = self.put_off[candidate] - tests
+        return verdict
+
+    def by_tests(
+        self, worker: Worker, candidate: Candidate, queue: list[int], cold_batches: Sequence[int] = _COLD_BATCHES
+    ) -> Verdict | None:
         trial = self.stage([candidate])
         untried = self.untried.setdefault(candidate, set())
         doubt: Verdict | None = None
         # A cold trial collects every test that it is given, and most mutants die in the first.
-        sizes = iter(_COLD_BATCHES if trial.start == "cold" else ())
+        sizes = iter(cold_batches if trial.start == "cold" else ())
         while queue := [test for test in queue if test not in self.controls.excused]:
             batch = self._with_providers(queue[: next(sizes, None)])
-            if trial.start == "cold" and len(queue) > _COLD_BATCHES[-1] and self._is_most_of_the_suite(batch):
+            if trial.start == "cold" and len(batch) > _LIKELY and self._takes_over(_MOST, batch):
                 return self.by_whole_suite(worker, candidate)
             outcome = worker.run(replace(trial, tests=batch))
             # What they left in the project has not met the tests after them.
@@ -100,8 +128,8 @@ class Judge:
         first = self.controls.known(tests[0])
         return tuple(dict.fromkeys([*((first and first.sequence) or ()), *tests]))
 
-    def _is_most_of_the_suite(self, tests: tuple[int, ...]) -> bool:
-        return self.recording.cost(tests) > _MOST * sum(self.recording.seconds)
+    def _takes_over(self, share: float, tests: Sequence[int]) -> bool:
+        return self.recording.cost(tests) > share * self.recording.total_seconds
 
     def by_sequence(
         self, worker: Worker, candidate: Candidate, sequence: tuple[int, ...], has_failed: bool
@@ -159,8 +187,9 @@ class Judge:
     def _unless_by_luck(self, worker: Worker, ran: Trial, outcome: Outcome) -> Verdict:
         failure = outcome.failures[0]
         is_slow = outcome.ending == "timeout" or self.recording.cost(ran.tests or [failure.test]) > 0.2
+        repeat = replace(ran, has_overrun=outcome.ending == "timeout")
         for _ in range(1 if is_slow else _FAILURES_IN_A_ROW - 1):
-            if [again.test for again in worker.run(ran).failures[:1]] != [failure.test]:
+            if [again.test for again in worker.run(repeat).failures[:1]] != [failure.test]:
                 return self._only_sometimes(worker, failure.test)
         return _kill(outcome, ran.tests)
 
@@ -195,13 +224,14 @@ class Judge:
         return outcome.ending == "passed" and not outcome.lost
 
     def is_run(self, candidate: Candidate) -> bool:
-        """Whether it changes a value in any process."""
+        """Whether it can make a difference in any process."""
         reach = self.guide.reach(candidate)
-        return bool(reach.affected or reach.unseen or reach.at_import)
+        return reach.changes_a_value or (bool(reach.tests or reach.at_import) and not is_harmless(candidate.node))
 
     def whole_suite(self, worker: Worker, candidates: Sequence[Candidate]) -> tuple[Trial, Outcome]:
         staged = self.stage(candidates)
-        if any(self.recording.is_used_unseen_in_collection(path) for path in staged.edits):
+        is_early = any(self.guide.reach(candidate).at_import for candidate in candidates)
+        if is_early or any(map(self.recording.is_used_unseen_in_collection, staged.edits)):
             staged = replace(staged, start="cold")
         trial = self.controls.whole_suite(staged)
         return trial, worker.run(trial)

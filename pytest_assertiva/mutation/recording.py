@@ -27,7 +27,8 @@ class Recording:
         self.files = [name.partition("::")[0] for name in self.names]
         self.first_in_each_file = sorted({file: at for at, file in reversed(list(enumerate(self.files)))}.values())
         self.seconds = [test.duration + _SECONDS_FOR_PYTEST for test in self.tests]
-        self.collection_seconds = max(0.0, run.duration - sum(self.seconds))
+        self.total_seconds = sum(self.seconds)
+        self.collection_seconds = max(0.0, run.duration - self.total_seconds)
         self.effects = [{effect for attempt in test.attempts for effect in attempt.effects} for test in self.tests]
         self.all_effects = set(run.effects).union(*self.effects)
         self._alike: dict[str, dict[Marks, list[int]]] = {}
@@ -55,6 +56,11 @@ class Recording:
 
     def outside_tests(self, path: str) -> int:
         return int(self.run.files[path].outside_tests, 16) if path in self.run.files else 0
+
+    def marks_outside_tests(self, path: str) -> Marks:
+        file = self.run.files.get(path)
+        masks = (file.outside_tests, file.entered_outside, file.passed_over_outside) if file else ("0", "0", "0")
+        return Marks(*(int(mask, 16) for mask in masks))
 
     def ever_reached(self, path: str) -> int:
         lines = int(self.run.files[path].reached, 16)
@@ -121,7 +127,7 @@ class Recording:
         return next(iter([*fixed, *servers, *self.places("outside:")]), None)
 
     def cost(self, tests: Iterable[int]) -> float:
-        return sum(self.seconds[test] for test in tests)
+        return sum(map(self.seconds.__getitem__, tests))
 
 
 def _is_passing_port(address: str) -> bool:

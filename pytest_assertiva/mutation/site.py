@@ -96,7 +96,7 @@ def _plan(recording: Recording, targets: Sequence[str]) -> dict[str, Any]:
         "self_contained": recording.is_self_contained(),
         "spawning": recording.starting_processes(),
         "memory": max(1 << 30, 4 * _peak_memory()),
-        "spinning": _SECONDS_TO_SPIN if sum(recording.seconds) > 0.1 else 5.0,
+        "spinning": _SECONDS_TO_SPIN if recording.total_seconds > 0.1 else 5.0,
     }
 
 

@@ -23,6 +23,8 @@ class Trial:
     witness: bool = False
     keep_going: bool = False
     show: bool = False
+    has_overrun: bool = False
+    """It passed its limit before, so a loop is given less time to show that again."""
     tells_lines: bool = False
     """The edits hold `line_teller.SOURCE`."""
     caution: int = 0

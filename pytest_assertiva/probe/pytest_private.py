@@ -4,13 +4,15 @@ import ast
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import pytest
 from _pytest import fixtures
 from _pytest.assertion import rewrite
 from _pytest.main import wrap_session
+
+_PLACELESS = (ast.comprehension, ast.arguments)
 
 
 def supply_test_code(patches: pytest.MonkeyPatch, supplier: Callable[[str], CodeType | None]) -> None:
@@ -31,6 +33,32 @@ class _Rewriter(rewrite.AssertionRewriter):  # type: ignore[misc, unused-ignore]
         value, explanation = self.visit(call.args[-1])
         self.statements.append(ast.Expr(ast.Call(call.func, [*call.args[:-1], value], [])))
         return value, explanation
+
+    def visit_Assert(self, check: ast.Assert) -> list[ast.stmt]:
+        """pytest's own method, which spends most of its time in `traverse_node` to give the new nodes a place."""
+        plain: Any = rewrite.AssertionRewriter.visit_Assert
+        space = plain.__globals__ | {"traverse_node": functools.partial(_placed_like, check)}
+        return FunctionType(plain.__code__, space, closure=plain.__closure__)(self, check)  # type: ignore[no-any-return]
+
+
+def _placed_like(check: ast.Assert, statement: ast.stmt) -> list[ast.AST]:
+    """Places the nodes that have no place, and returns the others."""
+    place = {name: getattr(check, name) for name in check._attributes}
+    nodes: list[Any] = [statement]
+    others = []
+    for node in nodes:
+        if getattr(node, "_attributes", None) or isinstance(node, _PLACELESS):
+            fields = vars(node)
+            for value in fields.values():
+                if type(value) is list:
+                    nodes += value
+                elif isinstance(value, ast.AST):
+                    nodes.append(value)
+            if fields.get("lineno") is None:
+                fields.update(place)
+            else:
+                others.append(node)
+    return others
 
 
 def rewrite_asserts(tree: ast.Module, source: bytes, filename: str, config: pytest.Config) -> None:
@@ -69,6 +97,11 @@ class OwnTraceback:
 
 
 _RUNNING_TESTS = ("_pytest.", "pluggy.", "pytest_assertiva.probe.")
+
+
+def load_conftests(plugins: pytest.PytestPluginManager) -> None:
+    """Takes back `--noconftest`. Each conftest.py is then loaded when its folder is collected."""
+    plugins._noconftest = False
 
 
 def _fixtures_in(holder: object) -> dict[str, object]:

@@ -19,6 +19,7 @@ from pytest_assertiva.probe.tally import Tally
 from pytest_assertiva.probe.unpatched import exists
 
 Event = dict[str, Any]
+_LINE_SETS = ("reached", "entered", "passed_over", "outside_tests", "entered_outside", "passed_over_outside")
 
 
 class Recorder:
@@ -167,15 +168,16 @@ class Recorder:
         self._observation["observed"] = not self._faults
 
     def _take_between_tests(self) -> None:
-        for path, (ran, _, _) in self._take_marks().items():
-            self._totals[path][3] |= ran
+        for path, masks in self._take_marks().items():
+            for index, mask in enumerate(masks, start=3):
+                self._totals[path][index] |= mask
         self._between_tests.update(self.effects.take())
         self._uses_between_tests.update(self.effects.take_uses())
 
     def _take_marks(self) -> dict[str, tuple[int, int, int]]:
         taken: dict[str, tuple[int, int, int]] = {}
         for path, masks in self._loader.marks.take():
-            totals = self._totals.setdefault(path, [0, 0, 0, 0])
+            totals = self._totals.setdefault(path, [0] * len(_LINE_SETS))
             for index, mask in enumerate(masks):
                 totals[index] |= mask
             if earlier := taken.get(path):
@@ -203,11 +205,11 @@ class Recorder:
         if self._collection:
             events.append(self._collection)
         for path in sorted({*filter(None, paths), *self._loader.files}):
-            masks = (f"{mask:x}" for mask in self._totals.get(path, (0, 0, 0, 0)))
+            masks = (f"{mask:x}" for mask in self._totals.get(path, [0] * len(_LINE_SETS)))
             events.append(
                 {"event": "file", "path": path, "role": self.project.role_of(path)}
                 | {"measured": path in self._loader.files and path not in self._loaded_too_early}
-                | dict(zip(("reached", "entered", "passed_over", "outside_tests"), masks, strict=True))
+                | dict(zip(_LINE_SETS, masks, strict=True))
             )
         return events
 

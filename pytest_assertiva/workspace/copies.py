@@ -150,6 +150,8 @@ class WorkingCopy:
 
     def _write(self, path: str, data: bytes | None) -> None:
         file, original = self.root / path, self._snapshot / path
+        if data is not None and self._edits.get(path) is not None and self._overwrite(file, data):
+            return
         if not file.parent.resolve().is_relative_to(self.root.resolve()):
             raise Refusal(f"{path} leads out of the project, so it cannot be changed in a copy.")
         remove(str(file))
@@ -161,6 +163,16 @@ class WorkingCopy:
         if original.is_file():
             shutil.copymode(original, file)
         self._stamp(file)
+
+    def _overwrite(self, file: Path, data: bytes) -> bool:
+        """The quick way, for a file that is as the last edit left it."""
+        with contextlib.suppress(OSError):
+            if self._marks[str(file)] == _mark(file.lstat()):
+                with file.open("r+b") as opened:
+                    opened.truncate(opened.write(data))
+                self._stamp(file)
+                return True
+        return False
 
     def _stamp(self, file: Path) -> None:
         # Bytecode caches compare whole seconds, and build tools look for what is newer: each edit gets a later second.

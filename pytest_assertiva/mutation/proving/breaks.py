@@ -56,7 +56,7 @@ class Breaks:
     def _rank(self, candidate: Candidate) -> tuple[bool, int]:
         operator = candidate.mutant.operator
         gentleness = _GENTLEST_FIRST.index(operator) if operator in _GENTLEST_FIRST else len(_GENTLEST_FIRST)
-        return self._guide.reach(candidate).at_import, gentleness
+        return self._guide.reach(candidate).is_cold, gentleness
 
     def affects(self, candidate: Candidate, test: int) -> bool:
         reach = self._guide.reach(candidate)

@@ -27,7 +27,7 @@ class Guard:
         self, folder: str, root: str, allowed: Iterable[str], progress: Progress, on_read: Callable[[str], None]
     ) -> None:
         """`allowed` has the paths outside `folder` that the suite changes without a mutant."""
-        self.active = True
+        self._is_active = True
         self._has_spawned = False
         self._written: list[str] = []
         self._folder = real_os.path.join(folder, "")
@@ -47,8 +47,14 @@ class Guard:
             return f"{real_os.path.basename(path)} was written"
         return "a process was started" if self._has_spawned else None
 
+    def quietly(self, our_own_work: Callable[[], int]) -> int:
+        self._is_active = False
+        result = our_own_work()
+        self._is_active = True
+        return result
+
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self.active:
+        if not self._is_active:
             return
         if event in _CHILD_EVENTS:
             if not asks_about_the_machine():

@@ -7,12 +7,20 @@ import os
 import re
 import sys
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 from pytest_assertiva.probe.recorder import loaded_files
 
 _MOST_PATTERNS = 200
+_LATE_HOOKS = ("pytest_runtest_", "pytest_generate_tests", "pytest_collection_modifyitems", "pytest_report_header")
 _compile = re.compile
+
+
+def may_load_conftests_late(plugins: Iterable[object]) -> bool:
+    """Whether none has a hook that pytest calls before it collects."""
+    conftests = (vars(plugin) for plugin in plugins if str(getattr(plugin, "__file__", "")).endswith("conftest.py"))
+    return all(name.startswith(_LATE_HOOKS) for space in conftests for name in space if name.startswith("pytest_"))
 
 
 class Survey:

@@ -8,15 +8,20 @@ import random
 import signal
 import stat
 import threading
+from collections.abc import Iterable
 from typing import Any
 
 from pytest_assertiva.probe.trial.priming import compile_ahead
 
 _seed = random.seed
+# The servers that each can start.
+_HEIRS = {"early": ("late",), "cold": ("warm", "primed", "imported")}
 
 
 class Server:
-    def __init__(self) -> None:
+    def __init__(self, channels: dict[str, list[int]]) -> None:
+        """`channels` has a pipe in each direction for each point at which a process may serve."""
+        self._channels = channels
         self._descriptors_at_start = _open_descriptors()
         self._was_seeded = False
         # Python seeds `random` anew in a forked child. A seed that the project set must outlive that.
@@ -36,8 +41,16 @@ class Server:
                 return "a file or socket is open"
         return None
 
-    def serve(self, channel: list[int], hazard: str | None) -> dict[str, Any]:
+    def _let_go(self, points: Iterable[str]) -> None:
+        """Only a server may hold its channel, so that the engine can tell when it is gone."""
+        for point in points:
+            for descriptor in self._channels.pop(point):
+                os.close(descriptor)
+
+    def serve(self, point: str, hazard: str | None) -> dict[str, Any]:
         """Returns only in a child, with its request."""
+        channel = self._channels.pop(point)
+        self._let_go(self._channels.keys() - _HEIRS.get(point, ()))
         requests, replies = open(channel[0], "rb"), open(channel[1], "wb", buffering=0)  # noqa: SIM115
         replies.write(json.dumps({"hazard": hazard, "pid": os.getpid()}).encode() + b"\n")
         captures = [
@@ -59,7 +72,8 @@ class Server:
                     random.setstate(chance)
                 return request
             replies.write(b"%d\n" % child)
-            if request.get("serve"):
+            if heir := request.get("serve"):
+                self._let_go([heir])
                 continue
             status = os.waitpid(child, 0)[1]
             with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -2,7 +2,8 @@
 
 A trial goes on from one of three main points: the start of a fresh process, the moment before a mutated file is first
 read (cold), or the end of collection (warm). A cold trial of a few tests has two later points: with the libraries
-that it needs loaded (primed), and at the start of collection (imported).
+that it needs loaded (primed), and at the start of collection (imported). Where conftest.py can wait, a process from
+before it (early) starts the session first, and stands in for the primed one (late).
 """
 
 import atexit
@@ -25,7 +26,7 @@ from pytest_assertiva.probe.recorder import loaded_files
 from pytest_assertiva.probe.trial import plain
 from pytest_assertiva.probe.trial.guard import Guard, fence_in
 from pytest_assertiva.probe.trial.narrowing import OnlyTheseTests, silence_terminal
-from pytest_assertiva.probe.trial.priming import Survey, new_patterns, prime
+from pytest_assertiva.probe.trial.priming import Survey, may_load_conftests_late, new_patterns, prime
 from pytest_assertiva.probe.trial.progress import COLLECTING, UNKNOWN_TEST, Progress
 from pytest_assertiva.probe.trial.server import Server
 from pytest_assertiva.probe.trial.swap import CalledFunctions, LoadedFunctions
@@ -46,14 +47,16 @@ class Stand:
         loaded = (os.path.realpath(name) for name in loaded_files() if name.endswith(self._target_names))
         self._is_too_late = not self._targets.keys().isdisjoint(loaded)
         self._progress = Progress(plan["progress"])
-        self._server = Server() if "channels" in request else None
+        self._server = Server(request["channels"]) if "channels" in request else None
         self._is_waiting_to_pause = self._server is not None
         self._watchdog = Watchdog(self._progress, self._root)
         self._witness: Witness | None = None
         self._session: pytest.Session | None = None
         self._collecting: pytest.Config | None = None
         self._survey: Survey | None = None
+        self._priming_hazard: str | None = None
         self._calls: CalledFunctions | None = None
+        self._early_environment: dict[str, str] | None = None
         self._has_failed = False
         self._checked_in: str | None = None
         self._pytest = pytest.MonkeyPatch()
@@ -65,7 +68,16 @@ class Stand:
         if self._server:
             self._pause_at_import()
         else:
+            self._set_limits()
             self._begin()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+        if self._server and self._is_waiting_to_pause and not self._server.hazard():
+            self._early_environment = dict(os.environ)
+            if not early_config.known_args_namespace.noconftest and not self._guard.quietly(os.fork):
+                self._serve("early")
+                early_config.known_args_namespace.noconftest = True
 
     def _pause_at_import(self) -> None:
         get_code = importlib.machinery.SourceFileLoader.get_code
@@ -85,29 +97,36 @@ class Stand:
         self._is_waiting_to_pause = False
         self._pytest.undo()
         self._survey = Survey()
+        if self._early_environment != dict(os.environ):
+            self._early_environment = None  # A plugin may read, as it starts, what conftest.py has set.
         if not self._session and not self._collecting:
             self._progress.tell("before_collection")
-        self._serve("cold", "pytest itself imports a mutated file" if self._is_too_late else None)
-        if self._request.get("serve") == "primed":
+        if not self._request.get("serve"):
+            self._serve("cold", "pytest itself imports a mutated file" if self._is_too_late else None)
+        if "needs" in self._request:
             pytest_private.shorten_fixture_search(self._plugins)
-            self._serve("primed", prime(self._root, **self._request["needs"]))
-        if self._request.get("serve") == "imported":
+            self._priming_hazard = prime(self._root, **self._request["needs"])
+        if self._request.get("serve") in ("primed", "late"):
+            self._serve(self._request["serve"], self._priming_hazard)
+        elif self._request.get("serve") == "imported":
             self._calls = CalledFunctions(self._targets)
         self._narrow()
 
     def _serve(self, point: str, hazard: str | None = None) -> None:
         assert self._server
         hazard = hazard or self._server.hazard() or self._guard.side_effect
-        channels = self._request["channels"]
-        self._request = {"channels": channels} | self._server.serve(channels[point], hazard)
+        self._set_limits()
+        self._request = self._server.serve(point, hazard)
         self._progress.adopt()
         self._guard.forget()
         if not self._request.get("serve"):
             self._begin()
 
-    def _begin(self) -> None:
+    def _set_limits(self) -> None:
         limit_memory(self._plan["memory"])
         self._watchdog.arm()
+
+    def _begin(self) -> None:
         self._watchdog.allow(0.05 + 5 * self._plan["collection"], self._plan["spinning"] + 5 * self._plan["collection"])
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -123,6 +142,8 @@ class Stand:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
         self._collecting = session.config
+        if self._request.get("serve") == "late":
+            pytest_private.load_conftests(self._plugins)
         if self._calls:
             self._pause_imported(self._calls.stop())
         self._narrow()
@@ -131,7 +152,7 @@ class Stand:
     def _pause_imported(self, called: list[tuple[str, str, int]] | None) -> None:
         functions = LoadedFunctions(self._targets, os.path.realpath)
         self._progress.tell("called", called)
-        self._serve("imported")
+        self._serve("imported", self._priming_hazard)
         self._swap(functions)
 
     def _narrow(self) -> None:
@@ -177,16 +198,15 @@ class Stand:
         functions = LoadedFunctions(self._targets, os.path.realpath)
         self._report_strays()
         self._progress.tell("needs", self._survey.needs(self._root))
+        if self._early_environment and may_load_conftests_late(self._plugins.get_plugins()):
+            self._progress.tell("early")
         for item in items:
             item.location  # noqa: B018 - pytest keeps it, so no trial works it out again.
         self._serve("warm")
         self._swap(functions)
 
     def _swap(self, functions: LoadedFunctions) -> None:
-        self._guard.active = False
-        swapped = all(functions.swap(**swap) for swap in self._request["swaps"])
-        self._guard.active = True
-        if not swapped:
+        if not self._guard.quietly(lambda: all(functions.swap(**swap) for swap in self._request["swaps"])):
             self._progress.tell("unswappable")
             self._exit(1)
 
@@ -209,7 +229,8 @@ class Stand:
             if number in self._plan["spawning"]:
                 self._progress.tell("spawned")  # Not every way to start a process has an audit event.
             own = seconds[number] if number >= 0 else max(seconds)
-            self._watchdog.allow(0.02 + 5 * own, self._plan["spinning"] + 50 * own)
+            patience = 0.2 if self._request["has_overrun"] else 1
+            self._watchdog.allow(0.02 + 5 * own, patience * (self._plan["spinning"] + 50 * own))
             if not self._request.get("show"):
                 pytest_private.skip_tracebacks(item)
             if self._request.get("witness") and following is None:
