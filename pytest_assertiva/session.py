@@ -90,7 +90,7 @@ class AssertivaSession:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         if self._config.option.assertiva_changed_since:
-            with _as_usage_error(), self._recorder.effects.paused():
+            with _as_usage_error(), self._recorder.effects.paused(), rare_collections():
                 from pytest_assertiva.selecting import Selecting
 
                 self._selecting = Selecting(self._config, self._recorder, self._settings, self._directory)

@@ -38,6 +38,7 @@ class Project:
         self._prefix = real_os.path.join(root, "")
         self._test_patterns = [*test_patterns, "conftest.py", "tests.py"]
         self._paths: dict[str, str | None] = {}
+        self._libraries: dict[str, bool] = {}
         self._roles: dict[str, Role] = {}
         self._own_folders = {"": True}
 
@@ -46,8 +47,18 @@ class Project:
         try:
             return self._paths[filename]
         except KeyError:
-            path = self._paths[filename] = None if filename.startswith("<") else self.relative(filename)
+            is_foreign = filename.startswith("<") or self._is_library(filename)
+            path = self._paths[filename] = None if is_foreign else self.relative(filename)
             return path
+
+    def _is_library(self, filename: str) -> bool:
+        """Spares most of the hundreds of loaded modules a `realpath` each."""
+        folder = real_os.path.dirname(filename)
+        if not filename.endswith(".py") or not real_os.path.isabs(folder):
+            return False
+        if folder not in self._libraries:
+            self._libraries[folder] = self.relative(real_os.path.join(folder, "_")) is None
+        return self._libraries[folder] and not real_os.path.islink(filename)
 
     def relative(self, filename: str) -> str | None:
         """As `path_of`, without remembering the answer."""

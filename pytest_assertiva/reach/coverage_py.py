@@ -45,7 +45,7 @@ def plan_of(file: Path, rules: Rules) -> Plan | None:
         with warnings.catch_warnings(action="ignore"):
             parser = PythonParser(filename=str(file), exclude=rules.exclude)
             parser.parse_source()
-            layout = Layout(ast.parse(parser.text), parser.first_line)
+            layout = Layout(getattr(parser, "_ast_root", None) or ast.parse(parser.text), parser.first_line)
             exit_counts = {line: count for line, count in parser.exit_counts().items() if count > 1}
     except (CoverageException, SyntaxError, ValueError, RecursionError):
         return None

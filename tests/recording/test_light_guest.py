@@ -35,6 +35,29 @@ def test_tests_do_not_see_our_libraries(project):
     assert project.write({"test_modules.py": check}).run("--assertiva").status == 0
 
 
+def test_pytest_does_not_compile_our_modules_anew(project):
+    check = """
+        import sys
+        def test_it():
+            assert type(sys.modules["pytest_assertiva.probe.journal"].__loader__).__name__ == "SourceFileLoader"
+    """
+    project.write(
+        {"test_it.py": check, "early.py": "import pytest\npytest.register_assert_rewrite('pytest_assertiva')"}
+    )
+    result = project.run("--assertiva", "-p", "early", env={"PYTHONPATH": str(project.root)})
+    assert result.status == 0, result.output
+
+
+def test_a_module_linked_into_a_library_folder_is_still_the_projects(project):
+    library = project.write(SHOP).root.parent / "library"
+    library.mkdir()
+    (library / "plain.py").write_text("")
+    (library / "linked.py").symlink_to(project.root / "shop.py")
+    project.write({"test_shop.py": SHOP["test_shop.py"].replace("import shop", "import plain, linked as shop")})
+    result = project.run("--assertiva", env={"PYTHONPATH": str(library)})
+    assert result.test("test_price")["attempts"][0]["reach"] == {"shop.py": "4", "test_shop.py": "8"}
+
+
 def test_no_probed_bytecode_is_left_and_none_is_missed(project):
     project.write(SHOP)
 
