@@ -10,6 +10,7 @@ from pytest_assertiva.evidence.report import Finding
 from pytest_assertiva.wording import say
 
 _INTEGRATION = re.compile(r"integration|e2e|end_to_end")
+_MATCHING = frozenset({"match", "fullmatch", "search", "findall", "exec"})
 _BOUNDARY = re.compile(
     r"https?|requests|urlopen|session|client|conn|database|\bdb\b|_db|cursor|engine|socket|smtp|redis|boto|gateway"
     r"|subprocess|repo|api\b|queue|broker|fetch",
@@ -52,9 +53,19 @@ def _depth(case: Case, use: Use) -> str:
     check = use.check
     if check.mirrored == "repeated" and check.suspicion and not says_sameness_is_the_point(case):
         return "repeated"
+    if check.form in ("truth", "exists") and _matches_a_pattern(case, use):
+        return "value"
     if check.form == "truth":
         return "truth" if "not-boolean" in use.traits else "value"
     return check.form
+
+
+def _matches_a_pattern(case: Case, use: Use) -> bool:
+    """That a regular expression matches is a fact about the text. The project's own `search` is another matter."""
+    name = use.check.subject
+    calls = use.function.calls if use.function and use.check.of_call and name in _MATCHING else ()
+    methods = (call for call in calls if call.name == name and call.owner)
+    return any(not case.traced or case.target(call.end, use.path) != "source" for call in methods)
 
 
 def _shallow(case: Case, sound: list[Use]) -> Iterator[Finding]:

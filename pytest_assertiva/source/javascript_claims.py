@@ -176,7 +176,7 @@ def _describe_value(check: Check, claim: Claim, names: Names) -> None:
     assert claim.subject
     subject = names.resolve(claim.subject)
     check.form = _form(claim, subject)
-    check.subject = js.last_name(claim.subject)
+    check.subject = js.called(subject) or js.last_name(claim.subject)
     check.of_call = subject.type == "call_expression"
     check.over_items = js.called(subject) == "every" and _says_true(claim)
     # A search for offenders may rightly find none.

@@ -56,6 +56,16 @@ def test_each_runner_gives_every_verdict(reports):
         assert not any("pytest" in finding["fix"] for finding in report["findings"])
 
 
+def test_that_a_pattern_matches_is_no_weak_check(make_project):
+    tests = """
+        test('exec', () => { expect(/te+a/.exec(name())).not.toBeNull(); });
+        test('match', () => { const found = name().match(/te+a/); expect(found).not.toBeNull(); });
+        test('anything', () => { expect(name()).not.toBeNull(); });
+    """
+    report = audit(make_project(files_for("jest") | {"name.test.js": tests}))
+    assert [finding["line"] for finding in report["findings"] if finding["path"] == "name.test.js"] == [3]
+
+
 def test_reading_alone_accuses_no_sound_test(make_project):
     report = audit(make_project(files_for("jest")))
     found = rules(report, "false-green")

@@ -1,6 +1,7 @@
 """Tests that can fail, and check little."""
 
 import asyncio
+import re
 import time
 from unittest.mock import patch
 
@@ -16,6 +17,15 @@ def snapshot():
 
 def test_exists(shelf):  # weak: existence-only
     assert shelf.lend("emma") is not None
+
+
+def test_pattern_is_found(shelf):
+    assert re.search(r"^em+a$", next(shelf.titles())) is not None
+
+
+def test_pattern_matches(shelf):
+    found = re.compile(r"em+a").fullmatch(next(shelf.titles()))
+    assert found
 
 
 def test_has_the_type(shelf):
