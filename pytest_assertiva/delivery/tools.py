@@ -147,7 +147,8 @@ def _refined(command: Command) -> Command:
             )
     if tool == "git diff" and {"--exit-code", "--check"} & set(arguments):
         return replace(command, kind="lint")
-    if command.kind == "format" and not any(word in _FORMAT_CHECKS for word in arguments):
+    checks_unasked = tool == "biome format" and {"--write", "--fix"}.isdisjoint(arguments)
+    if command.kind == "format" and not checks_unasked and not any(word in _FORMAT_CHECKS for word in arguments):
         return command.leaking(
             Leak("advisory", say("It rewrites or lists files, and succeeds either way."), place, False)
         )

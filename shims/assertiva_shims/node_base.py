@@ -18,6 +18,7 @@ _HERE = Path(__file__).resolve().parent
 _BRIDGE = _HERE / "js_bridge" if (_HERE / "js_bridge").is_dir() else _HERE.parent.parent / "js_bridge" / "src"
 NO_NAME = "(?!)"
 
+_INSTALLERS = {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
 _LONGEST_PATTERN = 50_000
 _WATCHING = re.compile(r"\s(?:--watch(?:All)?(?:=\w+)?|--ui|--open|--inspect(?:-brk)?)(?!\S)")
 _REDIRECTION = re.compile(r"\s\d?>.*")
@@ -125,8 +126,10 @@ class NodeRunner(Runner):
             raise Blocked(say("package.json is not a JSON object. Mend it."))
         job.program("node")
         if self.package and not (installed(job, self.package) or installed(job, f"@{self.package}/test")):
+            locks = (name for at in (job.root, *job.root.parents) for name in _INSTALLERS if (at / name).is_file())
+            step = f"{_INSTALLERS.get(next(locks, ''), 'npm')} install"
             raise Blocked(
-                say("{package} is not installed. Run `npm install`, or try --provision.", package=self.package)
+                say("{package} is not installed. Run `{step}`, or try --provision.", package=self.package, step=step)
             )
         for command in (package.invocation(self.program) or ("", [""]))[1][:-1]:
             job.spawn([job.program("sh"), "-c", command], self._path(job))

@@ -204,6 +204,11 @@ def test_what_hides_nothing_is_no_finding(project, scripts):
     assert Reviewed(project, SUITE | {CI: workflow(*scripts)}).review.findings == []
 
 
+@pytest.mark.parametrize(("options", "status"), [("", "blocking"), ("--write", "advisory")])
+def test_biome_checks_the_format_unless_it_is_told_to_write(project, options, status):
+    assert Reviewed(project, SUITE | {CI: workflow(f"biome format {options}")}).statuses("biome format") == {status}
+
+
 def test_a_masked_half_of_the_suite_is_found_beside_a_binding_half(project):
     reviewed = Reviewed(project, SUITE | {CI: workflow("pytest tests/unit", "pytest tests/integration || true")})
     assert reviewed.places("masked-status") == [f"{CI}:9"]

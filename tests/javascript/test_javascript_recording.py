@@ -185,7 +185,8 @@ def test_typescript_esm_and_workspaces(project):
 @pytest.mark.parametrize(
     ("files", "told"),
     [
-        ({"package.json": manifest("jest")}, "npm install"),
+        ({"package.json": manifest("jest")}, "`npm install`"),
+        ({"package.json": manifest("jest"), "pnpm-lock.yaml": ""}, "`pnpm install`"),
         ({"package.json": "{ not json", "jest.config.js": ""}, "package.json is not a JSON object"),
     ],
 )
