@@ -107,8 +107,10 @@ class Bench:
         self, request: dict[str, Any], trial: Trial, output: IO[bytes] | int, descriptors: tuple[int, ...] = ()
     ) -> subprocess.Popen[bytes]:
         plan = self._folder / "plan.json"
-        plan.write_text(json.dumps([json.loads(self._plan), request | {"fenced": trial.caution < 2}]))
-        options = [] if trial.caution or trial.show else ["--assert=plain"]
+        is_cautious = bool(trial.caution or trial.show)
+        request = request | {"fenced": trial.caution < 2, "is_cautious": is_cautious}
+        plan.write_text(json.dumps([json.loads(self._plan), request]))
+        options = [] if is_cautious else ["--assert=plain"]
         return subprocess.Popen(
             self._launch.command(self._copy.root, self._temp, options),
             cwd=self._launch.folder(self._copy.root),

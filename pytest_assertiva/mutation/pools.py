@@ -1,6 +1,7 @@
 """Shares runs of the whole suite between mutants that the tests which reach them have let through."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Sequence
 
 from pytest_assertiva.mutation.catalog import Candidate
@@ -10,6 +11,7 @@ from pytest_assertiva.mutation.judge import Judge, Verdict
 from pytest_assertiva.mutation.trials import Worker
 
 _LITERALS = frozenset({"string", "constant"})
+_MOST_RIVALS = 64
 
 
 class _Pool:
@@ -75,10 +77,15 @@ def form_pools(judge: Judge, candidates: Sequence[Candidate]) -> list[list[Candi
     A pool may have one host: a mutant whose tests were put off. The others are its guests.
     """
 
+    by_unit: dict[ast.stmt, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        by_unit[candidate.place.unit].append(candidate)
+
     def turn(candidate: Candidate) -> tuple[bool, bool, int, int]:
-        # Mutants that need a cold start go early, and so share the same few pools.
+        # Mutants that need a cold start go early, and so share the same few pools. Then those that are hard to place.
         is_warm = not judge.guide.reach(candidate).at_import
-        return not judge.put_off.get(candidate), is_warm, candidate.edit.start, -candidate.edit.end
+        rivals = sum(_may_hide(judge, candidate, other) for other in by_unit[candidate.place.unit][:_MOST_RIVALS])
+        return not judge.put_off.get(candidate), is_warm, -rivals, candidate.edit.start
 
     pools: list[_Pool] = []
     for candidate in sorted(candidates, key=turn):

@@ -28,7 +28,7 @@ class Trial:
     tells_lines: bool = False
     """The edits hold `line_teller.SOURCE`."""
     caution: int = 0
-    """From 1, assertions are rewritten as pytest does by default. From 2, child processes may write anywhere."""
+    """From 1, assertions are rewritten and reports made as usual. From 2, child processes may write anywhere."""
 
 
 class Failure(NamedTuple):

@@ -1,8 +1,9 @@
 """Every use of pytest's private API."""
 
 import ast
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -69,6 +70,25 @@ def fixtures_asked_for(item: Any) -> list[str]:
     """Those that a running test got through `getfixturevalue`."""
     request = getattr(item, "_request", None)
     return [name for name in request._fixture_defs if name not in item.fixturenames] if request else []
+
+
+@contextlib.contextmanager
+def running(item: Any) -> Iterator[None]:
+    """What pytest does around a test's three phases."""
+    has_request = hasattr(item, "_request")
+    if has_request and not item._request:
+        item._initrequest()
+    try:
+        yield
+    finally:
+        if has_request:
+            item._request, item.funcargs = False, None
+
+
+def waits_for_a_report(item: Any) -> bool:
+    """unittest hands its failures over when a report is made, and `tmp_path` is told the outcome then."""
+    request = getattr(item, "_request", None)
+    return bool(getattr(item, "_excinfo", None)) or bool(request and "tmp_path" in request._fixture_defs)
 
 
 def skip_tracebacks(node: Any) -> None:

@@ -30,6 +30,7 @@ from pytest_assertiva.probe.trial.priming import Survey, may_load_conftests_late
 from pytest_assertiva.probe.trial.progress import COLLECTING, UNKNOWN_TEST, Progress
 from pytest_assertiva.probe.trial.server import Server
 from pytest_assertiva.probe.trial.swap import CalledFunctions, LoadedFunctions
+from pytest_assertiva.probe.trial.unreported import Unreported
 from pytest_assertiva.probe.trial.watchdog import Watchdog, limit_memory
 from pytest_assertiva.probe.trial.witness import Witness
 from pytest_assertiva.probe.unpatched import real_os
@@ -180,7 +181,7 @@ class Stand:
             silence_terminal(session.config)
         items = {self._number_of(item): item for item in reversed(session.items)}
         if self._request.get("serve"):
-            self._pause_warm(session.items)
+            self._pause_warm()
         if self._request["tests"] is not None:
             if lost := [number for number in self._request["tests"] if number not in items]:
                 self._progress.tell("lost", lost)
@@ -193,15 +194,13 @@ class Stand:
         self._report_strays()
         return True
 
-    def _pause_warm(self, items: list[pytest.Item]) -> None:
+    def _pause_warm(self) -> None:
         assert self._survey
         functions = LoadedFunctions(self._targets, os.path.realpath)
         self._report_strays()
         self._progress.tell("needs", self._survey.needs(self._root))
         if self._early_environment and may_load_conftests_late(self._plugins.get_plugins()):
             self._progress.tell("early")
-        for item in items:
-            item.location  # noqa: B018 - pytest keeps it, so no trial works it out again.
         self._serve("warm")
         self._swap(functions)
 
@@ -236,6 +235,8 @@ class Stand:
             if self._request.get("witness") and following is None:
                 self._witness = Witness(self._root)
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            if self._witness:
+                self._witness.stop()
             if self._has_failed and not self._request.get("keep_going"):
                 if self._request.get("show"):
                     return
@@ -250,20 +251,27 @@ class Stand:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
-        if self._witness and call.when == "teardown":
-            self._witness.stop()
         if call.excinfo:
             self._checked_in = _where_a_check_failed(call.excinfo, self._root)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
-            name = self._recorded_name(report.nodeid)
-            number = self._numbers.get(name, UNKNOWN_TEST)
-            if number in self._request["excused"]:
-                self._progress.tell("excused")
-            else:
-                self._fail(name, str(report.longrepr), number)
+            self._note_failure(report.nodeid, str(report.longrepr))
+
+    def note_error(self, item: pytest.Item, error: pytest.ExceptionInfo[BaseException]) -> None:
+        """A failure of which no report is made."""
+        item.session.testsfailed += 1
+        self._checked_in = _where_a_check_failed(error, self._root)
+        self._note_failure(item.nodeid, error.exconly())
+
+    def _note_failure(self, nodeid: str, message: str) -> None:
+        name = self._recorded_name(nodeid)
+        number = self._numbers.get(name, UNKNOWN_TEST)
+        if number in self._request["excused"]:
+            self._progress.tell("excused")
+        else:
+            self._fail(name, message, number)
 
     def _fail(self, name: str, message: str, number: int) -> None:
         self._has_failed = True
@@ -311,4 +319,6 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     with open(os.environ.pop("ASSERTIVA_TRIAL"), "rb") as orders:
         plan, request = json.load(orders)
     pluginmanager.register(plain)
-    pluginmanager.register(Stand(pluginmanager, plan, request), "assertiva-stand")
+    pluginmanager.register(stand := Stand(pluginmanager, plan, request), "assertiva-stand")
+    if not request["is_cautious"]:
+        pluginmanager.register(Unreported(stand.note_error))
