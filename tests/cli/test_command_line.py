@@ -154,6 +154,7 @@ def test_tests_that_need_a_parser_lead_to_its_installation(project):
     ("declared", "tool", "fetched"),
     [
         ("pnpm@10.28.0+sha512.ab", "pnpm", "pnpm@10.28.0"),
+        ("pnpm@10.14.0-0+sha512.ab", "pnpm", "pnpm@10.14.0-0"),
         ("yarn@4.1.0", "yarn", "yarn"),
         ("pnpm@9.0.0", "yarn", "yarn"),
     ],

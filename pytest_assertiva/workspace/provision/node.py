@@ -43,5 +43,5 @@ def provide_node(yard: Yard, component: Component) -> None:
 def _pinned(tool: str, folder: Path) -> str:
     """The version that `packageManager` names. The registry has no `yarn` after version 1."""
     manifest = (folder / "package.json").read_text(encoding="utf-8", errors="replace")
-    found = re.search(r'"packageManager"\s*:\s*"(pnpm@[\d.]+|yarn@1\.[\d.]+)["+]', manifest)
+    found = re.search(r'"packageManager"\s*:\s*"((?:pnpm@\d|yarn@1\.)[\w.-]+)["+]', manifest)
     return found[1] if found and found[1].startswith(tool) else tool
