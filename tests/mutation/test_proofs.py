@@ -21,6 +21,7 @@ SHOP = {
             assert x > 0
     """,
     "test_shop.py": """
+        import unittest
         import pytest, shop
         made = []
 
@@ -60,6 +61,16 @@ SHOP = {
         def test_stock_stops_at_zero():
             assert shop.left(1, 5) >= 0
 
+        class Cases(unittest.TestCase):
+            def test_in_a_case(self):
+                self.assertEqual(shop.total([1, 2]), 8)
+
+            def test_case_stops_at_zero(self):
+                self.assertGreaterEqual(shop.left(1, 5), 0)
+
+            def test_case_only_runs(self):
+                shop.first([1])
+
         def test_red():
             assert shop.total([]) == 0
     """,
@@ -79,6 +90,9 @@ def proved(make_project):
         ("test_needs_the_last", "proven"),
         ("test_spaces_do_not_count", "proven"),
         ("test_stock_stops_at_zero", "proven"),
+        ("test_in_a_case", "proven"),
+        ("test_case_stops_at_zero", "proven"),
+        ("test_case_only_runs", "crash-only"),
         ("test_only_runs", "crash-only"),
         ("test_trips_the_codes_own_assert", "crash-only"),
         ("test_runs_no_code", "unproven"),

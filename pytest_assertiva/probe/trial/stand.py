@@ -249,8 +249,8 @@ class Stand:
             self._witness.start()
         return (yield)
 
-    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+        """Not `tryfirst`: pytest's unittest plugin, which is, puts a TestCase's failure into `call`."""
         if call.excinfo:
             self._checked_in = _where_a_check_failed(call.excinfo, self._root)
 
