@@ -60,7 +60,8 @@ def _assemble(events: Iterable[Mapping[str, Any]]) -> Run:
             case "process":
                 effects.update(event["effects"])
             case "shared":
-                run.setdefault("uses", []).extend(event.get("uses", ()))
+                for name in ("uses", "session_fixtures", "late_imports"):
+                    run.setdefault(name, []).extend(event.get(name, ()))
                 shared = run.setdefault("shared_reach", {})
                 for name, reach in event.get("fixtures", {}).items():
                     shared[name] = joined_reach(shared.get(name, {}), reach)

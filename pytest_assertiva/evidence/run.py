@@ -225,6 +225,10 @@ class Run(Record):
     packages: list[str] = Field(default_factory=list, description="What is installed, as `name-version`.")
     shared_reach: dict[str, dict[str, str]] = Field(default_factory=dict, description="For each shared fixture.")
     uses: list[Use] = Field(default_factory=list, description="Outside any test.")
+    session_fixtures: list[tuple[str, str, float]] = Field(
+        default_factory=list, description="As they were set up: the test that asked, the name, and the seconds."
+    )
+    late_imports: list[str] = Field(default_factory=list, description="Library modules first imported in a test.")
     started: float = 0.0
     duration: float = 0.0
     tests: list[Test] = Field(default_factory=list)

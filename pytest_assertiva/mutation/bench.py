@@ -29,7 +29,7 @@ class Bench:
         self._folder = folder
         self._temp = folder / "tmp"
         self._launch = launch
-        self._limits = Limits(plan["seconds"], plan["collection"])
+        self._limits = Limits(plan["seconds"], plan["collection"], plan["is_isolated"])
         self._names: list[str] = plan["tests"]
         self._copy = WorkingCopy(snapshot, folder / "copy" / Path(launch.root).name)
         self._temp.mkdir()
@@ -39,7 +39,9 @@ class Bench:
         self._servers: dict[str, ForkServer] = {}
         self._has_started_servers = self._writes_unseen = False
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._called_at_import: set[tuple[object, ...]] = set()
+        self._called_before: dict[str, set[tuple[object, ...]]] = {}
+        self._is_worth_preparing = any(plan["preparation"].values())
+        self._first_prepared_test = max((test for test, _ in plan["preparation"]["fixtures"]), default=0)
         self._next_look = 0.0
         self._looked_after: set[int] = set()
         self._notes: list[str] = []
@@ -74,7 +76,7 @@ class Bench:
             else:
                 output = stack.enter_context((self._folder / "output").open("w+b"))
                 child = FreshProcess(self._spawn(request, trial, output))
-            overrun = self._supervise(child)
+            overrun = self._supervise(child, trial)
             if self._is_stopped.is_set():
                 raise WorkerGone
             test, told = self._progress.read()
@@ -100,7 +102,7 @@ class Bench:
             "witness": trial.witness,
             "keep_going": trial.keep_going,
             "show": trial.show,
-            "has_overrun": trial.has_overrun,
+            "patience": trial.patience,
         }
 
     def _spawn(
@@ -127,18 +129,29 @@ class Bench:
         if not self._has_started_servers:
             self._start_servers()
         # A run of the whole suite is the last word, so it keeps the project's own order of imports.
-        if start == "cold" and trial.tests is not None:
-            functions = [(swap["path"], *function) for swap in trial.swaps for function in swap["chain"]]
-            can_swap = trial.start == "cold" and bool(functions) and self._called_at_import.isdisjoint(functions)
+        if trial.tests is None:
+            return self._servers.get(start)
+        if start == "prepared":
+            is_in_time = min(trial.tests, default=0) >= self._first_prepared_test
+            return self._servers.get(start) if is_in_time and self._has_not_run(trial, start) else None
+        if start == "cold":
+            can_swap = trial.start == "cold" and bool(trial.swaps) and self._has_not_run(trial, "imported")
             points = ["imported"] * can_swap + ["late", "primed", "cold"]
             return next(filter(None, map(self._servers.get, points)), None)
         return self._servers.get(start)
+
+    def _has_not_run(self, trial: Trial, point: str) -> bool:
+        """Whether the mutated code is still to run when a server pauses."""
+        called = self._called_before.get(point, set())
+        parts = [(swap["path"], *function) for swap in trial.swaps for function in swap["chain"]]
+        files = [(path, "<module>", 1) for path in trial.edits if point == "prepared"]
+        return called.isdisjoint([*parts, *files])
 
     def _start_servers(self) -> None:
         self._has_started_servers = True
         self._copy.hold({})
         self._progress.clear()
-        servers = {point: ForkServer() for point in ("early", "cold", "warm", "primed", "late", "imported")}
+        servers = {point: ForkServer() for point in ("early", "cold", "warm", "prepared", "primed", "late", "imported")}
         request = {"channels": {point: server.far_ends for point, server in servers.items()}}
         far_ends = tuple(end for server in servers.values() for end in server.far_ends)
         self._processes.append(self._spawn(request, Trial("cold"), subprocess.DEVNULL, far_ends))
@@ -162,16 +175,18 @@ class Bench:
             servers["cold"].patterns += needs["patterns"]
             if not (by_conftest and "early" in told) or greet("early") or greet("late", "early", needs=needs):
                 greet("primed", "cold", needs=needs)
-            if by_conftest and not greet("imported", "cold", needs=needs):
-                called = self._progress.read()[1]["called"][0]
-                self._called_at_import = set(map(tuple, called or ()))
-                if called is None:
-                    del self._servers["imported"]
+            if by_conftest:
+                greet("imported", "cold", needs=needs)
+        if "warm" in self._servers and self._is_worth_preparing:
+            greet("prepared", "warm")
+        later = self._progress.read()[1]
+        for point in ("imported", "prepared"):
+            self._called_before[point] = set(map(tuple, later.get(f"called before {point}", [None])[0] or ()))
         self._servers.pop("early", None)
         for point in servers.keys() - self._servers.keys():
             servers[point].close()
         self._refuse_strays(told)
-        self._tidy(told, is_sure=not hazard)
+        self._tidy(later, is_sure=not hazard)
 
     def _forget_servers(self) -> None:
         for server in self._servers.values():
@@ -179,9 +194,9 @@ class Bench:
         self._servers, self._has_started_servers = {}, False
         self._tidy({}, is_sure=False)
 
-    def _supervise(self, child: Child) -> str | None:
+    def _supervise(self, child: Child, trial: Trial) -> str | None:
         """Wait for a trial to end. If it has to be stopped, say why."""
-        watch = self._limits.watch(child.pid)
+        watch = self._limits.watch(child.pid, trial.patience)
         while not child.wait(_CHECK_EVERY):
             if overrun := watch.overrun(self._progress.read()[0]):
                 child.kill()

@@ -1,6 +1,7 @@
 """Runs without a mutant. A failure counts against a mutant only where the same run passes without it."""
 
 import threading
+import time
 from dataclasses import dataclass, replace
 
 from pytest_assertiva.errors import Refusal
@@ -13,6 +14,7 @@ Sequence = tuple[int, ...]
 # Ever closer to the user's own run: the start, and the caution of `Trial`.
 _WAYS_TO_RUN: tuple[tuple[Start, int], ...] = (("warm", 0), ("cold", 0), ("fresh", 1), ("fresh", 2))
 _MOST_PROVIDERS = 6
+_FRESH_FOR = 0.25
 _SECONDS_FOR_A_DOUBT = 1.5
 
 
@@ -35,6 +37,7 @@ class Controls:
         self._passes: dict[tuple[Start, Sequence], bool] = {}
         self._green_suites: set[Start] = set()
         self._doubted: set[int] = set()
+        self._studied: dict[int, float] = {}
         self._way = 0
         self._lock = threading.Lock()
 
@@ -48,11 +51,12 @@ class Controls:
     def of(self, worker: Worker, test: int) -> Control:
         if test not in self._controls:
             self._controls[test] = self._study(worker, test)
+            self._studied[test] = time.monotonic()
         return self._controls[test]
 
     def _study(self, worker: Worker, test: int) -> Control:
         recording = self._recording
-        outcome = worker.run(Trial("warm", (test,), witness=True))
+        outcome = worker.run(Trial("prepared", (test,), witness=True))
         seen = outcome.witness or {"lines": {}, "by_chance": True, "gave_up": True}
         passed = outcome.ending == "passed" and not outcome.lost
         if passed:
@@ -70,7 +74,7 @@ class Controls:
                     self._repeat(worker, sequence, 8 if by_chance else 1)
                 return Control(sequence, by_chance or seen["gave_up"])
             if by_chance and any(
-                self._is_green(worker, Trial("warm", sequence)) for _ in range(self.affordable(sequence, 4))
+                self._is_green(worker, Trial("prepared", sequence)) for _ in range(self.affordable(sequence, 4))
             ):
                 self.excused[test] = self._flaky(recording.names[test])
                 return Control(sequence, by_chance)
@@ -103,8 +107,17 @@ class Controls:
         return min(wanted, max(1 + wanted // 8, int(wanted / 4 / self._recording.cost(sequence))))
 
     def _repeat(self, worker: Worker, sequence: Sequence, times: int) -> None:
-        if not all(self._is_green(worker, Trial("warm", sequence)) for _ in range(self.affordable(sequence, times))):
+        if not all(
+            self._is_green(worker, Trial("prepared", sequence)) for _ in range(self.affordable(sequence, times))
+        ):
             self.excused[sequence[-1]] = self._flaky(self._recording.names[sequence[-1]])
+
+    def still_passes(self, worker: Worker, test: int) -> bool:
+        """A paused process grows old. A test may compare the clock with a time that was noted before the pause."""
+        if (sequence := self.of(worker, test).sequence) and time.monotonic() > self._studied.get(test, 0) + _FRESH_FOR:
+            self._studied[test] = time.monotonic()
+            self._repeat(worker, sequence, 1)
+        return test not in self.excused
 
     def doubt(self, worker: Worker, test: int) -> None:
         """The test both failed and passed with one mutant. Look harder for flakiness of its own."""

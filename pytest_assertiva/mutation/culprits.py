@@ -1,5 +1,6 @@
 """Finds which mutant of a pool made the whole suite fail, without running the whole suite again."""
 
+import bisect
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,7 +29,7 @@ class Search:
             self._is_rare = self._control.by_chance and sequence == self._control.sequence
             if self._fails_with(pool):
                 self._is_rare = self._is_rare and not all(self._fails_once(pool) for _ in range(_TRIES_TO_BE_SURE))
-                return self._bisect(pool)
+                return self._bisect(pool) or self._note_clash(pool)
         return {}
 
     def _sequences(self) -> Iterator[tuple[int, ...]]:
@@ -54,6 +55,21 @@ class Search:
             return {mutants[0]: verdict} if verdict else {}
         first, second = mutants[: len(mutants) // 2], mutants[len(mutants) // 2 :]
         return self._bisect(first if self._fails_with(first) else second)
+
+    def _note_clash(self, pool: Sequence[Candidate]) -> dict[Candidate, Verdict]:
+        """No mutant fails alone, so find two that the failure needs."""
+        start = self._judge.stage(pool).start
+        if len(pool) > 1 and not self._is_rare and self._judge.controls.passes(self._worker, start, self._sequence):
+            last = bisect.bisect(range(len(pool)), False, key=lambda at: self._fails_once(pool[: at + 1]))
+            if last == len(pool):
+                return {}
+            if self._fails_once([pool[last]]):
+                return self._bisect([pool[last]])
+            other = bisect.bisect(range(last), False, key=lambda at: self._fails_once([*pool[: at + 1], pool[last]]))
+            if other < last:
+                self._judge.clashes[pool[last]].add(pool[other])
+                self._judge.clashes[pool[other]].add(pool[last])
+        return {}
 
     def affordable_repeats(self) -> int:
         """How many more mutants the failing tests can be tried on, for a tenth of the cost of the whole suite."""

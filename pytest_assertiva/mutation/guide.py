@@ -93,6 +93,13 @@ class Guide:
     def is_run_by_a_test(self, candidate: Candidate) -> bool:
         return any(marks.ran >> candidate.place.line & 1 for marks in self._recording.alike(candidate.mutant.path))
 
+    def is_unused_default(self, candidate: Candidate) -> bool:
+        """A default of a function that only tests call is as good as a value in its body."""
+        unit = candidate.place.unit
+        if not isinstance(unit, FunctionNode) or candidate.place.functions or candidate.mutant.line < unit.lineno:
+            return False
+        return not self._recording.outside_tests(candidate.mutant.path) & lines_of_statements(unit.body)
+
     def influence(self, candidate: Candidate) -> Influence:
         return self._users.influence(candidate, at_import=not self.reach(candidate).is_complete)
 

@@ -11,7 +11,6 @@ from pytest_assertiva.mutation.exemptions import last_name
 from pytest_assertiva.source.python_syntax import FunctionNode
 
 _STORES = frozenset({"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"})
-_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 _CALLS_TO_A_KEEPER = 2
 _PLAIN_DECORATORS = ("property", "setter", "classmethod", "staticmethod", "overload", "abstractmethod")
 
@@ -149,79 +148,18 @@ def _shared_stores(statement: ast.stmt) -> Iterator[str]:
             case ast.Global(names=names):
                 yield from names
             case ast.Subscript(ctx=ast.Store(), value=holder) | ast.Attribute(ctx=ast.Store(), value=holder):
-                if _root_name(holder) not in own:
+                if root_name(holder) not in own:
                     yield getattr(node, "attr", None) or last_name(holder)
             case ast.Call(args=[ast.Name(id="self"), *_], func=ast.Attribute(value=ast.Name(id=base))) if base[
                 0
             ].isupper():
                 pass  # A base class's method.
             case ast.Call(func=ast.Attribute(attr=method, value=holder)) if method in _STORES:
-                if _root_name(holder) not in own:
+                if root_name(holder) not in own:
                     yield last_name(holder)
 
 
-@functools.lru_cache(maxsize=16384)
-def may_leave_a_trace(statement: ast.stmt, function: ast.stmt, is_self_lasting: bool) -> bool:
-    """Whether a statement, or one that it guards, can change something that outlives the test."""
-    nodes = list(ast.walk(function))
-    made_here = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    made_here -= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    is_method = any(isinstance(node, ast.arg) and node.arg == "self" for node in nodes)
-    # A method's variables may hold parts of its object.
-    passing = {"self", *made_here} if is_method and not is_self_lasting else set()
-    own_containers = _own_containers(function)
-    for part in ast.walk(statement):
-        match part:
-            case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name)))) if name in own_containers:
-                continue
-            case ast.Subscript(value=ast.Name(id=name)) if name in own_containers:
-                continue
-            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
-                touched: list[ast.expr] = [part]
-            case ast.Expr(value=ast.Call() as call) | ast.Expr(value=ast.Await(value=ast.Call() as call)):
-                touched = [call.func, *call.args[:1]]
-            case _:
-                continue
-
-        if not any(_root_name(node) in passing for node in touched if not isinstance(node, ast.Constant | ast.Call)):
-            return True
-    return False
-
-
-@functools.lru_cache(maxsize=4096)
-def _own_containers(function: ast.stmt) -> set[str]:
-    """Variables that only ever hold a container which the function makes, and neither stores nor hands over."""
-    made: set[ast.AST] = set()
-    shared: set[str] = set()
-    for node in ast.walk(function):
-        match node:
-            case ast.Assign(targets=[target], value=value) | ast.AnnAssign(target=target, value=value) if isinstance(
-                value, _DISPLAYS
-            ):
-                made.add(target)
-                shared |= _handed_over(value)
-            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.Expr(value=value):
-                shared |= _handed_over(value)
-            case ast.Global(names=names) | ast.Nonlocal(names=names):
-                shared.update(names)
-            case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name) if node not in made:
-                shared.add(name)
-    return {target.id for target in made if isinstance(target, ast.Name)} - shared
-
-
-def _handed_over(value: ast.AST) -> set[str]:
-    """The variables in an expression, apart from those that it only calls a method of, indexes, or joins."""
-    match value:
-        case ast.Name(id=name):
-            return {name}
-        case ast.Attribute(value=ast.Name()) | ast.Subscript(value=ast.Name()):
-            return set()
-        case ast.Call(func=ast.Attribute(value=ast.Constant(), attr="join") | ast.Name(id="len"), args=[ast.Name()]):
-            return set()
-    return set().union(*map(_handed_over, ast.iter_child_nodes(value)))
-
-
-def _root_name(node: ast.expr) -> str:
+def root_name(node: ast.expr) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node.id if isinstance(node, ast.Name) else "self"

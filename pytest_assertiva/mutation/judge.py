@@ -1,5 +1,6 @@
 """Decides one mutant, or a pool of them. The right verdict is that of the whole suite in a fresh process."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,8 +19,8 @@ from pytest_assertiva.wording import say
 QUICK_SUITE = 0.04
 _FAILURES_IN_A_ROW = 4
 _CHANCES_TO_PASS = 12
-_COLD_BATCHES = (1, 24)
-_LIKELY = sum(_COLD_BATCHES)
+_PATIENCE_TO_OVERRUN_AGAIN = 0.2
+_LIKELY = 25
 # Shares of the suite's time.
 _MUCH, _MOST = 0.2, 0.6
 
@@ -42,9 +43,12 @@ class Judge:
         self.controls = Controls(recording)
         self.untried: dict[Candidate, set[int]] = {}
         """For a mutant that waits for the whole suite, the tests in which no other mutant may run."""
+        self.clashes: dict[Candidate, set[Candidate]] = defaultdict(set)
+        """Mutants that make a test fail together, and so share no pool."""
         self.put_off: dict[Candidate, set[int]] = {}
         """Many tests that a mutant has yet to meet. A run of the whole suite that is needed anyway may do for them."""
         self.is_quick = recording.total_seconds < QUICK_SUITE
+        self._is_slow_to_start = bool(recording.slow_session_fixtures())
 
     def stage(self, candidates: Sequence[Candidate]) -> Trial:
         is_cold = any(self.guide.reach(candidate).is_cold for candidate in candidates)
@@ -68,38 +72,43 @@ class Judge:
             return self.by_whole_suite(worker, candidate)
         if self.is_inert(candidate):
             return self.survivor(worker, candidate)
-        queue = self._scouted(worker, candidate, self.guide.queue(candidate, hints))
+        queue, batches = self._scout(worker, candidate, self.guide.queue(candidate, hints))
         if not self._takes_over(_MUCH, queue[_LIKELY:]):
-            return self.by_tests(worker, candidate, queue)
-        verdict = self.by_tests(worker, candidate, queue[:_LIKELY])
+            return self.by_tests(worker, candidate, queue, batches)
+        verdict = self.by_tests(worker, candidate, queue[:_LIKELY], batches)
         if verdict is None:
             self.put_off[candidate] = set(queue[_LIKELY:])
         elif verdict.status not in DETECTED:
-            return self.by_tests(worker, candidate, queue[_LIKELY:], ()) or verdict
+            return self.by_tests(worker, candidate, queue[_LIKELY:]) or verdict
         return verdict
 
-    def _scouted(self, worker: Worker, candidate: Candidate, queue: list[int]) -> list[int]:
-        """For a function that also runs at import, a warm trial proves nothing. It is a cheap way to find a killer."""
-        is_cold = self.guide.reach(candidate).is_cold
-        if not (is_cold and candidate.place.functions and len(queue) > 1 and self.guide.is_run_by_a_test(candidate)):
-            return queue
+    def _scout(self, worker: Worker, candidate: Candidate, queue: list[int]) -> tuple[list[int], Sequence[int]]:
+        """The queue and its first batches. A cold trial collects all that it is given, and most die in the first test.
+
+        For a function that also runs at import, a warm trial proves nothing. It is a cheap way to find a killer.
+        """
+        if not self.guide.reach(candidate).is_cold:
+            return queue, ()
+        if not (candidate.place.functions and len(queue) > 1 and self.guide.is_run_by_a_test(candidate)):
+            return queue, (_LIKELY,) if self._is_slow_to_start else (1, _LIKELY - 1)
         outcome = worker.run(replace(stage([candidate], is_cold=False), tests=tuple(queue[:_LIKELY])))
-        return list(dict.fromkeys([*(failure.test for failure in outcome.failures[:1] if failure.test >= 0), *queue]))
+        if killers := [failure.test for failure in outcome.failures[:1] if failure.test >= 0]:
+            return list(dict.fromkeys([*killers, *queue])), (1, _LIKELY - 1)
+        return queue, (_LIKELY,)
 
     def catch_up(self, worker: Worker, candidate: Candidate, tests: set[int]) -> Verdict | None:
         """Tries a mutant with some of the tests that were put off."""
-        verdict = self.by_tests(worker, candidate, [t for t in self.guide.queue(candidate) if t in tests], ())
+        verdict = self.by_tests(worker, candidate, [t for t in self.guide.queue(candidate) if t in tests])
         self.put_off[candidate] = self.put_off[candidate] - tests
         return verdict
 
     def by_tests(
-        self, worker: Worker, candidate: Candidate, queue: list[int], cold_batches: Sequence[int] = _COLD_BATCHES
+        self, worker: Worker, candidate: Candidate, queue: list[int], batches: Sequence[int] = ()
     ) -> Verdict | None:
         trial = self.stage([candidate])
         untried = self.untried.setdefault(candidate, set())
         doubt: Verdict | None = None
-        # A cold trial collects every test that it is given, and most mutants die in the first.
-        sizes = iter(cold_batches if trial.start == "cold" else ())
+        sizes = iter(batches)
         while queue := [test for test in queue if test not in self.controls.excused]:
             batch = self._with_providers(queue[: next(sizes, None)])
             if trial.start == "cold" and len(batch) > _LIKELY and self._takes_over(_MOST, batch):
@@ -187,10 +196,12 @@ class Judge:
     def _unless_by_luck(self, worker: Worker, ran: Trial, outcome: Outcome) -> Verdict:
         failure = outcome.failures[0]
         is_slow = outcome.ending == "timeout" or self.recording.cost(ran.tests or [failure.test]) > 0.2
-        repeat = replace(ran, has_overrun=outcome.ending == "timeout")
+        repeat = replace(ran, patience=_PATIENCE_TO_OVERRUN_AGAIN) if outcome.ending == "timeout" else ran
         for _ in range(1 if is_slow else _FAILURES_IN_A_ROW - 1):
             if [again.test for again in worker.run(repeat).failures[:1]] != [failure.test]:
                 return self._only_sometimes(worker, failure.test)
+        if not self.controls.still_passes(worker, failure.test):
+            return Verdict("survived")
         return _kill(outcome, ran.tests)
 
     def _only_sometimes(self, worker: Worker, test: int) -> Verdict:
@@ -214,13 +225,20 @@ class Judge:
                 return verdict
         return _kill(outcome, sequence) if self.controls.passes(worker, outcome.start, sequence) else verdict
 
-    def only_child_tests_pass(self, worker: Worker, candidates: Sequence[Candidate]) -> bool:
-        """Code that nothing runs can still be read as text, but only by a process that a test starts."""
+    def pass_without_the_suite(self, worker: Worker, candidates: Sequence[Candidate]) -> bool:
+        """Mutants that change no value leave nothing behind, so the tests that can see them will do.
+
+        A process that a test starts may read them as text, and a condition that is no longer asked may have raised.
+        """
         paths = {candidate.mutant.path for candidate in candidates}
-        if any(map(self.is_run, candidates)) or any(map(self.recording.is_used_unseen_in_collection, paths)):
+        reaches = [self.guide.reach(candidate) for candidate in candidates]
+        if any(reach.changes_a_value or reach.at_import for reach in reaches):
             return False
-        tests = tuple(sorted({test for path in paths for test in self.recording.unseen_users(path)}))
-        outcome = worker.run(replace(self.stage(candidates), tests=tests))
+        if any(map(self.recording.is_used_unseen_in_collection, paths)):
+            return False
+        tests = {test for path in paths for test in self.recording.unseen_users(path)}
+        tests.update(*(self.guide.reach(candidate).tests for candidate in filter(self.is_run, candidates)))
+        outcome = worker.run(replace(self.stage(candidates), tests=tuple(sorted(tests))))
         return outcome.ending == "passed" and not outcome.lost
 
     def is_run(self, candidate: Candidate) -> bool:
@@ -243,9 +261,15 @@ class Judge:
             ran = None
             if outcome.ending == "passed":
                 return doubt or self.survivor(worker, candidate)
+            failure = outcome.failures[0]
+            if (
+                outcome.ending == "failed"
+                and failure.test >= 0
+                and (kill := self._by_one(worker, candidate, failure.test))
+            ):
+                return kill
             if not self.controls.vouch_for(worker, trial):
                 continue
-            failure = outcome.failures[0]
             if outcome.ending == "blocked":
                 return Verdict("inconclusive", reason=failure.message)
             if failure.test in trial.excused:
@@ -258,6 +282,15 @@ class Judge:
                     continue
             self._learn(candidate, verdict)
             return verdict
+
+    def _by_one(self, worker: Worker, candidate: Candidate, test: int) -> Verdict | None:
+        """A test that also fails apart from the suite spares a run of the suite without the mutant."""
+        sequence = self.controls.of(worker, test).sequence
+        verdict = self.by_sequence(worker, candidate, sequence, has_failed=False) if sequence else None
+        if verdict is None or verdict.status not in DETECTED:
+            return None
+        self._learn(candidate, verdict)
+        return verdict
 
     def survivor(self, worker: Worker, candidate: Candidate) -> Verdict:
         """The suite has passed, apart from excused tests. Each of those that reach the mutant must pass once, too."""

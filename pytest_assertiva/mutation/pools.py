@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.culprits import blame
-from pytest_assertiva.mutation.influence import keeps_results, may_leave_a_trace
+from pytest_assertiva.mutation.influence import keeps_results
 from pytest_assertiva.mutation.judge import Judge, Verdict
+from pytest_assertiva.mutation.traces import may_leave_a_trace, names_in_conditions
 from pytest_assertiva.mutation.trials import Worker
 
 _LITERALS = frozenset({"string", "constant"})
@@ -30,6 +31,8 @@ class _Pool:
         judge = self._judge
         # One mutant can lead into code that no test ran before, and a mutant there could undo what it does.
         if judge.is_run(candidate) != self._is_run:
+            return False
+        if any(other in self.by_unit.get(other.place.unit, ()) for other in judge.clashes.get(candidate, ())):
             return False
         if self._put_off and judge.put_off.get(candidate):
             return False
@@ -106,14 +109,25 @@ def _may_hide(judge: Judge, one: Candidate, other: Candidate) -> bool:
         return bool(changing)
     if {one.mutant.operator, other.mutant.operator} <= _LITERALS:
         return False
-    is_tried_in_full = judge.guide.reach(one).is_complete and judge.guide.reach(other).is_complete
+    is_tried_in_full = all(judge.guide.reach(c).is_complete or judge.guide.is_unused_default(c) for c in (one, other))
     if not is_tried_in_full or keeps_results(one.place.unit):
         return True
     # One could leave a trace for a later test, and the other keep it from being made.
     if _only_words(one) or _only_words(other):
         return False
     is_lasting = judge.guide.has_lasting_objects(one)
-    return any(may_leave_a_trace(mutant.place.statement, one.place.unit, is_lasting) for mutant in (one, other))
+    traces = [may_leave_a_trace(mutant.place.statement, one.place.unit, is_lasting) for mutant in (one, other)]
+    return all(traces) or (any(traces) and _steers(other if traces[0] else one))
+
+
+def _steers(candidate: Candidate) -> bool:
+    """Whether it can change which statements run after its own: by a jump, or through a variable in a condition."""
+    statement, unit = candidate.place.statement, candidate.place.unit
+    parts = list(ast.walk(statement))
+    if any(isinstance(part, ast.Return | ast.Raise | ast.Break | ast.Continue) for part in parts):
+        return not isinstance(statement, ast.Return) or candidate.mutant.operator in ("statement", "body")
+    stored = {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
+    return candidate.mutant.operator == "body" or not stored.isdisjoint(names_in_conditions(unit))
 
 
 def _are_other_words(one: Candidate, other: Candidate) -> bool:
@@ -138,7 +152,7 @@ def settle(
             return {host: verdict}
         if not shared.isdisjoint(judge.untried[host]):
             return {}
-    ran = None if judge.only_child_tests_pass(worker, pool) else judge.whole_suite(worker, pool)
+    ran = None if judge.pass_without_the_suite(worker, pool) else judge.whole_suite(worker, pool)
     if ran is None or ran[1].ending == "passed":
         return {candidate: judge.survivor(worker, candidate) for candidate in pool}
     trial, outcome = ran
@@ -146,6 +160,8 @@ def settle(
         return found
     if len(pool) == 1:
         return {pool[0]: judge.by_whole_suite(worker, pool[0], (trial, outcome))}
-    if not judge.controls.vouch_for(worker, trial):
+    if any(not judge.clashes[mutant].isdisjoint(pool) for mutant in pool) or not judge.controls.vouch_for(
+        worker, trial
+    ):
         return {}
     return settle(judge, worker, pool[: len(pool) // 2], others) | settle(judge, worker, pool[len(pool) // 2 :], ())

@@ -8,6 +8,7 @@ from pytest_assertiva.evidence.run import Run, Test
 _UNSEEN_CODE = frozenset({"spawn", "fork", "unknown"})
 _SHARED = ("outside:", "bind:", "connect:")
 _SECONDS_FOR_PYTEST = 0.0004
+_SLOW_FIXTURE = 0.01
 
 
 class Marks(NamedTuple):
@@ -114,6 +115,18 @@ class Recording:
     def is_self_contained(self) -> bool:
         """Whether nothing outlives the process and its copy of the project, so that teardown can be skipped."""
         return not any(effect.startswith((*_SHARED, "unknown")) for effect in self.all_effects)
+
+    def is_isolated(self) -> bool:
+        """Whether the suite has nothing to do with any process or file but its own."""
+        return self.shared_resource() is None and "unknown" not in self.all_effects
+
+    def slow_session_fixtures(self) -> list[tuple[int, str]]:
+        """With those set up before them, each beside the test that first asked. None that may outlive a process."""
+        fixtures = [(self.numbers.get(test), name, seconds) for test, name, seconds in self.run.session_fixtures]
+        known = sorted((fixture for fixture in fixtures if fixture[0] is not None), key=lambda fixture: fixture[0] or 0)
+        while known and known[-1][2] < _SLOW_FIXTURE:
+            known.pop()
+        return [(test or 0, name) for test, name, _ in known] if self.is_isolated() else []
 
     def places(self, *kinds: str) -> list[str]:
         return sorted({effect.partition(":")[2] for effect in self.all_effects if effect.startswith(kinds)})

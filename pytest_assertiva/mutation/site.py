@@ -94,6 +94,8 @@ def _plan(recording: Recording, targets: Sequence[str]) -> dict[str, Any]:
         "deselected": recording.run.collection.deselected,
         "allowed": recording.places("outside:"),
         "self_contained": recording.is_self_contained(),
+        "is_isolated": recording.is_isolated(),
+        "preparation": {"fixtures": recording.slow_session_fixtures(), "modules": recording.run.late_imports},
         "spawning": recording.starting_processes(),
         "memory": max(1 << 30, 4 * _peak_memory()),
         "spinning": _SECONDS_TO_SPIN if recording.total_seconds > 0.1 else 5.0,

@@ -22,7 +22,7 @@ def stage(candidates: Sequence[Candidate], is_cold: bool) -> Trial:
     for path, together in by_file.items():
         source = together[0].module.source
         edits[path] = source.edited(candidate.edit for candidate in together).encode(source.encoding)
-    return Trial("cold" if is_cold else "warm", edits=edits, swaps=[_swap(group) for group in by_function.values()])
+    return Trial("cold" if is_cold else "prepared", edits=edits, swaps=[_swap(group) for group in by_function.values()])
 
 
 def _swap(together: list[Candidate]) -> dict[str, Any]:

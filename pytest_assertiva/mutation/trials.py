@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
-Start = Literal["warm", "cold", "fresh"]
-STARTS: tuple[Start, ...] = ("warm", "cold", "fresh")
+Start = Literal["prepared", "warm", "cold", "fresh"]
+STARTS: tuple[Start, ...] = ("prepared", "warm", "cold", "fresh")
 """From the quickest to the closest to the user's own run."""
 Ending = Literal["passed", "failed", "timeout", "blocked"]
 
@@ -23,8 +23,8 @@ class Trial:
     witness: bool = False
     keep_going: bool = False
     show: bool = False
-    has_overrun: bool = False
-    """It passed its limit before, so a loop is given less time to show that again."""
+    patience: float = 1
+    """The share of the time limits that it gets."""
     tells_lines: bool = False
     """The edits hold `line_teller.SOURCE`."""
     caution: int = 0

@@ -5,6 +5,7 @@ path of a file written elsewhere, `bind:` or `connect:` an address.
 """
 
 import contextlib
+import importlib.machinery
 import os
 import re
 import stat
@@ -140,7 +141,8 @@ class Effects:
 
     def _describe(self, event: str, arguments: tuple[Any, ...]) -> Iterator[str]:
         if event == "import":
-            if arguments[0] in _DATABASE_DRIVERS:
+            # Frameworks try each driver in turn.
+            if arguments[0] in _DATABASE_DRIVERS and importlib.machinery.PathFinder.find_spec(arguments[0]):
                 yield f"connect:{arguments[0]}"
         elif event == "exec":
             self.executed.add(getattr(arguments[0], "co_filename", ""))

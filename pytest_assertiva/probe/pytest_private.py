@@ -85,6 +85,15 @@ def running(item: Any) -> Iterator[None]:
             item._request, item.funcargs = False, None
 
 
+def set_up_session_fixture(item: Any, name: str) -> None:
+    item.session._setupstate.setup(item.session)
+    # From pytest 9.1, only a test that has been set up may ask.
+    item.session._setupstate.stack[item] = ([], None)
+    item._request.getfixturevalue(name)
+    del item.session._setupstate.stack[item]
+    item._initrequest()
+
+
 def waits_for_a_report(item: Any) -> bool:
     """unittest hands its failures over when a report is made, and `tmp_path` is told the outcome then."""
     request = getattr(item, "_request", None)

@@ -4,6 +4,7 @@ import sys
 import traceback
 from collections.abc import Generator
 from pathlib import Path
+from time import perf_counter
 from types import ModuleType
 from typing import Any
 
@@ -39,6 +40,9 @@ class Recorder:
         self._observation: Event = {}
         self._marks_so_far: dict[str, tuple[int, int, int]] = {}
         self._shared_reach: dict[str, dict[str, int]] = {}
+        self._running = ""
+        self._session_fixtures: list[tuple[str, str, float]] = []
+        self._modules_before_tests: set[str] = set()
         self._collected_files: set[Path] = set()
         self._all_items: list[pytest.Item] = []
         self._collection: Event = {}
@@ -70,6 +74,7 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._modules_before_tests = set(sys.modules)
         try:
             self.tests = [describe_test(item, self.project) for item in session.items]
             self._collection = describe_collection(session, self._collected_files, self._all_items, self.project)
@@ -79,7 +84,7 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
-        self._observation = {}
+        self._observation, self._running = {}, item.nodeid
         try:
             self._take_between_tests()
             self.tally.begin(item)
@@ -88,7 +93,9 @@ class Recorder:
         return (yield)
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(self, fixturedef: "pytest.FixtureDef[Any]") -> Generator[None, object, object]:
+    def pytest_fixture_setup(
+        self, fixturedef: "pytest.FixtureDef[Any]", request: object
+    ) -> Generator[None, object, object]:
         """What a shared fixture runs belongs to every test that uses it, not only to the first."""
         __tracebackhide__ = True
         if fixturedef.scope == "function":
@@ -102,9 +109,12 @@ class Recorder:
         # Finalizers run in reverse, so these two enclose the fixture's own teardown.
         fixturedef.addfinalizer(note_reach)
         self._hold_marks()
+        started = perf_counter()
         try:
             return (yield)
         finally:
+            if fixturedef.scope == "session" and not hasattr(request, "param"):
+                self._session_fixtures.append((self._running, fixturedef.argname, perf_counter() - started))
             note_reach()
             fixturedef.addfinalizer(self._hold_marks)
 
@@ -202,6 +212,7 @@ class Recorder:
         events: list[Event] = [{"event": "process", "effects": sorted(self._between_tests)}]
         shared = {name: {path: f"{ran:x}" for path, ran in reach.items()} for name, reach in self._shared_reach.items()}
         events.append({"event": "shared", "fixtures": shared, "uses": sorted(self._uses_between_tests)})
+        events[-1] |= {"session_fixtures": self._session_fixtures, "late_imports": self._late_imports()}
         if self._collection:
             events.append(self._collection)
         for path in sorted({*filter(None, paths), *self._loader.files}):
@@ -213,12 +224,26 @@ class Recorder:
             )
         return events
 
+    def _late_imports(self) -> list[str]:
+        """Library modules that tests imported. Of a package that only tests import, its top module."""
+        known = self._modules_before_tests | sys.stdlib_module_names
+        late = [name for name in list(sys.modules) if name not in self._modules_before_tests] if self._running else []
+        files = (
+            (name, _file_of(sys.modules.get(name)))
+            for name in late
+            if "." not in name or name.partition(".")[0] in known
+        )
+        return [name for name, file in files if file and not self.project.path_of(file)]
+
     def note_fault(self) -> None:
         self._faults.append(traceback.format_exc())
 
 
 def loaded_files() -> list[str]:
     """The source files of all imported modules, found without running a lazy module's code."""
-    modules = [module for module in list(sys.modules.values()) if issubclass(type(module), ModuleType)]
-    spaces = (object.__getattribute__(module, "__dict__") for module in modules)
-    return [name for space in spaces if type(name := space.get("__file__")) is str and name.endswith(".py")]
+    return list(filter(None, map(_file_of, list(sys.modules.values()))))
+
+
+def _file_of(module: object) -> str | None:
+    name = object.__getattribute__(module, "__dict__").get("__file__") if issubclass(type(module), ModuleType) else None
+    return name if type(name) is str and name.endswith(".py") else None

@@ -7,7 +7,8 @@ import pytest
 
 from pytest_assertiva.evidence.lines import lines_of, mask_of
 from pytest_assertiva.mutation.catalog import Module
-from pytest_assertiva.mutation.influence import Flow, keeps_results, lines_of_statements, may_leave_a_trace
+from pytest_assertiva.mutation.influence import Flow, keeps_results, lines_of_statements
+from pytest_assertiva.mutation.traces import may_leave_a_trace
 
 
 def influence(source, line, at_import=True, ran_at_import=()):

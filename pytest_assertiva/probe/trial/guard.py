@@ -23,10 +23,9 @@ _CHILD_EVENTS = SPAWN_EVENTS | {"os.fork", "os.forkpty"}
 
 
 class Guard:
-    def __init__(
-        self, folder: str, root: str, allowed: Iterable[str], progress: Progress, on_read: Callable[[str], None]
-    ) -> None:
+    def __init__(self, folder: str, root: str, allowed: Iterable[str], progress: Progress) -> None:
         """`allowed` has the paths outside `folder` that the suite changes without a mutant."""
+        self.on_read: Callable[[str], None] = lambda _: None
         self._is_active = True
         self._has_spawned = False
         self._written: list[str] = []
@@ -35,7 +34,6 @@ class Guard:
         self._allowed = set(allowed)
         self._allowed_folders = {real_os.path.dirname(path) for path in self._allowed}
         self._progress = progress
-        self._on_read = on_read
         self._told: set[str] = set()
         watch(FILE_EVENTS | _CHILD_EVENTS, self._notice)
 
@@ -62,7 +60,7 @@ class Guard:
                 self._tell("spawned")
             return
         if event == "open" and isinstance(arguments[0], str | os.PathLike):
-            self._on_read(real_os.fsdecode(arguments[0]))
+            self.on_read(real_os.fsdecode(arguments[0]))
         for path in changed_paths(event, arguments):
             self._check(event, path)
 

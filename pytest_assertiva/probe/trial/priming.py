@@ -1,4 +1,4 @@
-"""Does once, before forking, the imports and regular expressions that each cold trial would do again."""
+"""Does once, before forking, the imports, regular expressions and session fixtures that each trial would do again."""
 
 import contextlib
 import gc
@@ -7,10 +7,14 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import pytest
+
+from pytest_assertiva.probe import pytest_private
 from pytest_assertiva.probe.recorder import loaded_files
+from pytest_assertiva.probe.trial.witness import Dice
 
 _MOST_PATTERNS = 200
 _LATE_HOOKS = ("pytest_runtest_", "pytest_generate_tests", "pytest_collection_modifyitems", "pytest_report_header")
@@ -72,3 +76,21 @@ def prime(root: str, modules: list[str], patterns: list[tuple[str, int]]) -> str
     compile_ahead(patterns)
     new = (name.removeprefix(root) for name in set(loaded_files()) - before if name.startswith(root))
     return next((name for name in new if "-packages" not in name), None)
+
+
+def prepare(
+    root: str, items: Mapping[int, pytest.Item], fixtures: list[tuple[int, str]], modules: list[str]
+) -> str | None:
+    """Sets up session fixtures, each as the test that first asked for it did. Says why, if trials cannot share them."""
+    dice = Dice(root)
+    try:
+        with dice:
+            for test, name in fixtures:
+                pytest_private.set_up_session_fixture(items[test], name)
+    except BaseException as error:
+        return repr(error)
+    for name in modules:
+        # One that needs what a test does first is left to that test.
+        with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):
+            importlib.import_module(name)
+    return "a session fixture depends on chance" if dice.were_thrown else None

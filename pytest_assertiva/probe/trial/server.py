@@ -15,14 +15,15 @@ from pytest_assertiva.probe.trial.priming import compile_ahead
 
 _seed = random.seed
 # The servers that each can start.
-_HEIRS = {"early": ("late",), "cold": ("warm", "primed", "imported")}
+_HEIRS = {"early": ("late",), "cold": ("warm", "prepared", "primed", "imported"), "warm": ("prepared",)}
 
 
 class Server:
     def __init__(self, channels: dict[str, list[int]]) -> None:
         """`channels` has a pipe in each direction for each point at which a process may serve."""
         self._channels = channels
-        self._descriptors_at_start = _open_descriptors()
+        self._files_at_start = set(map(_identity, _open_descriptors().values()))
+        self._captures: set[tuple[int, int]] = set()
         self._was_seeded = False
         # Python seeds `random` anew in a forked child. A seed that the project set must outlive that.
         random.seed = self._seed
@@ -31,13 +32,17 @@ class Server:
         self._was_seeded = True
         _seed(*arguments, **options)
 
+    def note_captures(self) -> None:
+        """Call this once pytest has opened the nameless files that take a test's output."""
+        files = _open_descriptors().values()
+        self._captures = {_identity(file) for file in files if stat.S_ISREG(file.st_mode) and not file.st_nlink}
+
     def hazard(self) -> str | None:
         """Why children forked from here would not behave as fresh processes do."""
         if threading.active_count() > 1:
             return "a thread is running"
-        for descriptor, status in _open_descriptors().items():
-            is_capture = stat.S_ISCHR(status.st_mode) or (stat.S_ISREG(status.st_mode) and not status.st_nlink)
-            if descriptor not in self._descriptors_at_start and not is_capture:
+        for file in _open_descriptors().values():
+            if _identity(file) not in self._files_at_start | self._captures and not stat.S_ISCHR(file.st_mode):
                 return "a file or socket is open"
         return None
 
@@ -53,9 +58,7 @@ class Server:
         self._let_go(self._channels.keys() - _HEIRS.get(point, ()))
         requests, replies = open(channel[0], "rb"), open(channel[1], "wb", buffering=0)  # noqa: SIM115
         replies.write(json.dumps({"hazard": hazard, "pid": os.getpid()}).encode() + b"\n")
-        captures = [
-            fd for fd, status in _open_descriptors().items() if stat.S_ISREG(status.st_mode) and not status.st_nlink
-        ]
+        captures = [fd for fd, file in _open_descriptors().items() if _identity(file) in self._captures]
         chance = random.getstate()
         gc.freeze()
         while line := requests.readline():
@@ -73,7 +76,7 @@ class Server:
                 return request
             replies.write(b"%d\n" % child)
             if heir := request.get("serve"):
-                self._let_go([heir])
+                self._let_go([heir, *_HEIRS.get(heir, ())])
                 continue
             status = os.waitpid(child, 0)[1]
             with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -83,6 +86,10 @@ class Server:
                 os.lseek(capture, 0, os.SEEK_SET)
             replies.write(b"%d\n" % os.waitstatus_to_exitcode(status))
         os._exit(0)
+
+
+def _identity(file: os.stat_result) -> tuple[int, int]:
+    return file.st_dev, file.st_ino
 
 
 def _open_descriptors() -> dict[int, os.stat_result]:

@@ -12,7 +12,7 @@ _KINDS_OF_FUNCTION = 0x20 | 0x80 | 0x200  # Generator, coroutine and asynchronou
 
 
 class LoadedFunctions:
-    def __init__(self, paths: Mapping[str, str], real_path: Any) -> None:
+    def __init__(self, paths: Mapping[str, str]) -> None:
         """`paths` has the project path of each mutated file, by its real name."""
         self._functions: dict[tuple[str, str, int], list[FunctionType]] = {}
         names: dict[str, str | None] = {}
@@ -20,7 +20,7 @@ class LoadedFunctions:
             if type(function) is FunctionType:
                 code = function.__code__
                 if code.co_filename not in names:
-                    names[code.co_filename] = paths.get(real_path(code.co_filename))
+                    names[code.co_filename] = paths.get(os.path.realpath(code.co_filename))
                 if path := names[code.co_filename]:
                     self._functions.setdefault((path, code.co_name, code.co_firstlineno), []).append(function)
 
@@ -53,6 +53,10 @@ class CalledFunctions:
     def _note(self, frame: FrameType, event: str, value: object) -> None:
         code = frame.f_code
         self._codes.add((code.co_filename, code.co_name, code.co_firstlineno))
+
+    def note_file(self, filename: str) -> None:
+        """What has been read counts as run."""
+        self._codes.add((filename, "<module>", 1))
 
     def stop(self) -> list[tuple[str, str, int]] | None:
         """None if something else has taken over the tracing."""

@@ -1,7 +1,9 @@
 """Watches a test that runs without a mutant: which lines it needs when alone, and whether luck can decide it."""
 
+import itertools
 import sys
 import time
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
@@ -10,8 +12,12 @@ _BY_CHANCE = frozenset(
     | {f"{clock}{unit}" for clock in ("time", "monotonic", "perf_counter", "process_time") for unit in ("", "_ns")}
     | {"start_new_thread", "start_joinable_thread", "fork", "fork_exec", "posix_spawn", "system", "connect"}
 )
+_NAMESAKES = ("datetime.time", "connect")  # A part of a date, and sqlite3's function.
 # These read the clock or draw a name for their own records.
-_BYSTANDERS = ("_pytest", "pluggy", "logging", "tempfile", "unittest", "pytest_", "_hypothesis_pytestplugin")
+_BYSTANDERS = (
+    *("_pytest", "pluggy", "pytest_", "_hypothesis_pytestplugin", "unittest"),
+    *("logging", "tempfile", "asyncio.base_events", "django.db.backends"),
+)
 _PATIENCE = 0.4
 _clock = time.process_time
 
@@ -36,6 +42,8 @@ class Witness:
         sys.setprofile(None)
 
     def _enter(self, frame: FrameType, event: str, value: object) -> Any:
+        # An event loop reads the clock all the time, but only a timer makes it matter.
+        self.by_chance |= frame.f_code.co_name == "call_at"
         return self._step if frame.f_code.co_filename.startswith(self._folder) else None
 
     def _step(self, frame: FrameType, event: str, value: object) -> Any:
@@ -46,7 +54,7 @@ class Witness:
 
     def _notice(self, frame: FrameType, event: str, function: Any) -> None:
         if event == "c_call":
-            if function.__name__ in _BY_CHANCE and not _is_for_a_bystander(frame):
+            if function.__name__ in _BY_CHANCE and _decides(frame, function, self._folder):
                 self.by_chance = True
             self._count()
 
@@ -57,7 +65,42 @@ class Witness:
             self.stop()
 
 
-def _is_for_a_bystander(frame: FrameType | None) -> bool:
-    while frame and frame.f_globals.get("__name__") == "random":
+class Dice:
+    """While it is entered, notes whether the project's own code depends on chance. Libraries alone do not count."""
+
+    def __init__(self, folder: str) -> None:
+        self.were_thrown = False
+        self._folder = folder
+
+    def __enter__(self) -> None:
+        sys.setprofile(self._notice)
+
+    def __exit__(self, *_: object) -> None:
+        sys.setprofile(None)
+
+    def _notice(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "c_call" and function.__name__ in _BY_CHANCE and _decides(frame, function, self._folder):
+            self.were_thrown |= any(_is_in(caller, self._folder) for caller in _callers(frame))
+
+
+def _callers(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        yield frame
         frame = frame.f_back
-    return frame is None or str(frame.f_globals.get("__name__")).startswith(_BYSTANDERS)
+
+
+def _is_in(frame: FrameType, folder: str) -> bool:
+    filename = frame.f_code.co_filename
+    return filename.startswith(folder) and "-packages" not in filename[len(folder) :]
+
+
+def _decides(frame: FrameType, function: Any, folder: str) -> bool:
+    """Whether a call to one of `_BY_CHANCE` can decide a test."""
+    if function.__qualname__ in _NAMESAKES:
+        return False
+    modules = (str(caller.f_globals.get("__name__")) for caller in _callers(frame))
+    if next((name for name in modules if name != "random"), _BYSTANDERS[0]).startswith(_BYSTANDERS):
+        return False
+    # A library that is being imported seeds itself, or notes the time.
+    libraries = itertools.takewhile(lambda caller: not _is_in(caller, folder), _callers(frame))
+    return not any(caller.f_code.co_name == "_find_and_load" for caller in libraries)
