@@ -69,7 +69,7 @@ class Bench:
     def _run_from(self, start: Start, server: ForkServer | None, trial: Trial) -> Outcome | None:
         self._copy.hold(line_teller.addressed(trial.edits, self._folder) if trial.tells_lines else trial.edits)
         self._progress.clear()
-        request = self._request(trial)
+        request, started = self._request(trial), time.monotonic()
         with contextlib.ExitStack() as stack:
             if server:
                 child: Child = server.fork(request)
@@ -81,6 +81,7 @@ class Bench:
                 raise WorkerGone
             test, told = self._progress.read()
             outcome = self._outcome(trial, start, child.status, overrun, test, told)
+            outcome.seconds = time.monotonic() - started
             if not server:
                 outcome.output = end_of(output).replace(str(self._copy.root), self._launch.root)
         self._tidy(told, is_sure="ended" in told and not self._writes_unseen)

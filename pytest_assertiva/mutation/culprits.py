@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pytest_assertiva.mutation.catalog import Candidate
-from pytest_assertiva.mutation.judge import Judge, Verdict
+from pytest_assertiva.mutation.judge import Judge
+from pytest_assertiva.mutation.kills import Verdict
 from pytest_assertiva.mutation.trials import Failure, Worker
 
 _TRIES_FOR_A_RARE_FAILURE = 24
@@ -81,7 +82,8 @@ class Search:
         """By the tests that showed the pool's failure again. None if they pass with this mutant."""
         if self._is_rare and not self._fails_with([candidate]):
             return None
-        return self._judge.by_sequence(self._worker, candidate, self._sequence, self._is_rare)
+        trial = replace(self._judge.stage([candidate]), tests=self._sequence)
+        return self._judge.kills.by_sequence(self._worker, trial, self._is_rare)
 
 
 def blame(

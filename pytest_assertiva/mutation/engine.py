@@ -9,7 +9,8 @@ from pytest_assertiva.mutation.advice import missing_test
 from pytest_assertiva.mutation.catalog import Candidate, Module
 from pytest_assertiva.mutation.child_reach import watch_children
 from pytest_assertiva.mutation.crew import OutOfTime
-from pytest_assertiva.mutation.judge import Judge, Verdict
+from pytest_assertiva.mutation.judge import Judge
+from pytest_assertiva.mutation.kills import Verdict
 from pytest_assertiva.mutation.memory import Memory
 from pytest_assertiva.mutation.pools import form_pools, settle
 from pytest_assertiva.mutation.site import Site

@@ -2,38 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from pytest_assertiva.evidence.mutants import DETECTED, Status
+from pytest_assertiva.evidence.mutants import DETECTED
 from pytest_assertiva.mutation.branches import is_harmless
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.controls import Controls
 from pytest_assertiva.mutation.guide import Guide
+from pytest_assertiva.mutation.kills import Kills, Verdict, kill
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.staging import stage
 from pytest_assertiva.mutation.trials import Outcome, Trial, Worker
-from pytest_assertiva.wording import say
 
 # A suite this quick is run whole and in order for every mutant, which needs no shortcut to be right.
 QUICK_SUITE = 0.04
-_FAILURES_IN_A_ROW = 4
 _CHANCES_TO_PASS = 12
-_PATIENCE_TO_OVERRUN_AGAIN = 0.2
 _LIKELY = 25
 # Shares of the suite's time.
 _MUCH, _MOST = 0.2, 0.6
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    status: Status
-    killer: str | None = None
-    reason: str | None = None
-    sequence: tuple[int, ...] | None = None
-    """The tests whose run showed the kill. None is the whole suite."""
-    wavers: bool = False
-    """A sound test fails with the mutant, but not each time."""
 
 
 class Judge:
@@ -41,6 +28,7 @@ class Judge:
         self.recording = recording
         self.guide = Guide(recording, snapshot)
         self.controls = Controls(recording)
+        self.kills = Kills(recording, self.controls)
         self.untried: dict[Candidate, set[int]] = {}
         """For a mutant that waits for the whole suite, the tests in which no other mutant may run."""
         self.clashes: dict[Candidate, set[Candidate]] = defaultdict(set)
@@ -75,11 +63,16 @@ class Judge:
         queue, batches = self._scout(worker, candidate, self.guide.queue(candidate, hints))
         if not self._takes_over(_MUCH, queue[_LIKELY:]):
             return self.by_tests(worker, candidate, queue, batches)
-        verdict = self.by_tests(worker, candidate, queue[:_LIKELY], batches)
+        return self._by_some(worker, candidate, queue[:_LIKELY], queue[_LIKELY:], batches)
+
+    def _by_some(
+        self, worker: Worker, candidate: Candidate, now: list[int], later: list[int], batches: Sequence[int] = ()
+    ) -> Verdict | None:
+        verdict = self.by_tests(worker, candidate, now, batches)
         if verdict is None:
-            self.put_off[candidate] = set(queue[_LIKELY:])
-        elif verdict.status not in DETECTED:
-            return self.by_tests(worker, candidate, queue[_LIKELY:]) or verdict
+            self.put_off[candidate] = set(later)
+        elif verdict.status == "inconclusive":
+            return self.by_tests(worker, candidate, later) or verdict
         return verdict
 
     def _scout(self, worker: Worker, candidate: Candidate, queue: list[int]) -> tuple[list[int], Sequence[int]]:
@@ -98,9 +91,8 @@ class Judge:
 
     def catch_up(self, worker: Worker, candidate: Candidate, tests: set[int]) -> Verdict | None:
         """Tries a mutant with some of the tests that were put off."""
-        verdict = self.by_tests(worker, candidate, [t for t in self.guide.queue(candidate) if t in tests])
-        self.put_off[candidate] = self.put_off[candidate] - tests
-        return verdict
+        now = [test for test in self.guide.queue(candidate) if test in tests]
+        return self._by_some(worker, candidate, now, sorted(self.put_off[candidate] - tests))
 
     def by_tests(
         self, worker: Worker, candidate: Candidate, queue: list[int], batches: Sequence[int] = ()
@@ -120,7 +112,7 @@ class Judge:
             if outcome.ending != "passed":
                 failed = outcome.failures[0].test
                 done = batch[: batch.index(failed) + 1] if failed in batch else batch
-                verdict = self._confirm(worker, replace(trial, start=outcome.start, tests=done), outcome)
+                verdict = self.kills.confirm(worker, replace(trial, start=outcome.start, tests=done), outcome)
                 if verdict and verdict.status in DETECTED:
                     self._learn(candidate, verdict)
                     return verdict
@@ -140,90 +132,12 @@ class Judge:
     def _takes_over(self, share: float, tests: Sequence[int]) -> bool:
         return self.recording.cost(tests) > share * self.recording.total_seconds
 
-    def by_sequence(
-        self, worker: Worker, candidate: Candidate, sequence: tuple[int, ...], has_failed: bool
-    ) -> Verdict | None:
-        """`sequence` ends in a test that failed in the whole suite. None if it shows nothing against this mutant."""
-        trial = replace(self.stage([candidate]), tests=sequence)
-        outcome = worker.run(trial)
-        if (outcome.ending == "passed" and not has_failed) or not self.controls.passes(worker, outcome.start, sequence):
-            return None
-        if outcome.ending == "passed":
-            verdict = self._only_sometimes(worker, sequence[-1])
-        elif outcome.ending == "blocked" or outcome.failures[0].test != sequence[-1]:
-            return None
-        elif self.controls.of(worker, sequence[-1]).by_chance:
-            verdict = self._unless_by_luck(worker, trial, outcome)
-        else:
-            verdict = _kill(outcome, sequence)
-        return None if sequence[-1] in self.controls.excused else verdict
-
-    def _confirm(self, worker: Worker, ran: Trial, outcome: Outcome) -> Verdict | None:
-        """What a failure in some tests says: a kill, doubt, or `survived` for nothing. None if it cannot be told."""
-        assert ran.tests
-        failure = outcome.failures[0]
-        if outcome.ending == "blocked":
-            is_the_mutant = self.controls.passes(worker, ran.start, ran.tests)
-            return Verdict("inconclusive", reason=failure.message) if is_the_mutant else None
-        if failure.test < 0:
-            if not self.controls.passes(worker, ran.start, ran.tests[:1]) and not self.controls.passes(
-                worker, ran.start, ran.tests
-            ):
-                return None
-            return _kill(outcome, ran.tests)
-        control = self.controls.of(worker, failure.test)
-        if failure.test in self.controls.excused:
-            return Verdict("survived")
-        # Waiting out the same time limit again would say no more than this control does.
-        sequence = (
-            ran.tests if outcome.ending == "timeout" and control.sequence == (failure.test,) else control.sequence
-        )
-        if sequence is None or not self.controls.passes(worker, ran.start, sequence):
-            return None
-        if sequence != ran.tests:
-            ran = replace(ran, tests=sequence)
-            outcome = worker.run(ran)
-            if outcome.ending == "passed":
-                if control.by_chance:
-                    self.controls.doubt(worker, failure.test)
-                return Verdict("survived")
-            if outcome.failures[0].test != failure.test or outcome.ending == "blocked":
-                earlier = outcome.failures[0].test
-                prefix = sequence[: sequence.index(earlier) + 1] if earlier in sequence else sequence
-                return self._confirm(worker, replace(ran, tests=prefix), outcome)
-        return self._unless_by_luck(worker, ran, outcome) if control.by_chance else _kill(outcome, sequence)
-
-    def _unless_by_luck(self, worker: Worker, ran: Trial, outcome: Outcome) -> Verdict:
-        failure = outcome.failures[0]
-        is_slow = outcome.ending == "timeout" or self.recording.cost(ran.tests or [failure.test]) > 0.2
-        repeat = replace(ran, patience=_PATIENCE_TO_OVERRUN_AGAIN) if outcome.ending == "timeout" else ran
-        for _ in range(1 if is_slow else _FAILURES_IN_A_ROW - 1):
-            if [again.test for again in worker.run(repeat).failures[:1]] != [failure.test]:
-                return self._only_sometimes(worker, failure.test)
-        if not self.controls.still_passes(worker, failure.test):
-            return Verdict("survived")
-        return _kill(outcome, ran.tests)
-
-    def _only_sometimes(self, worker: Worker, test: int) -> Verdict:
-        self.controls.doubt(worker, test)
-        if test in self.controls.excused:
-            return Verdict("survived")
-        name = self.recording.names[test]
-        return Verdict("inconclusive", reason=say("{test} fails with it only sometimes.", test=name), wavers=True)
-
     def by_all_together(self, worker: Worker, candidate: Candidate, verdict: Verdict) -> Verdict:
         """Tests that each catch a mutant only sometimes may, between them, catch it every time."""
         if not verdict.wavers:
             return verdict
         sequence = tuple(test for test in self.guide.reach(candidate).tests if test not in self.controls.excused)
-        trial = replace(self.stage([candidate]), tests=sequence)
-        for _ in range(2 * _FAILURES_IN_A_ROW):
-            outcome = worker.run(trial)
-            if outcome.ending != "failed" or (failed := outcome.failures[0].test) < 0:
-                return verdict
-            if not self.controls.of(worker, failed).by_chance or failed in self.controls.excused:
-                return verdict
-        return _kill(outcome, sequence) if self.controls.passes(worker, outcome.start, sequence) else verdict
+        return self.kills.by_any_of(worker, replace(self.stage([candidate]), tests=sequence)) or verdict
 
     def pass_without_the_suite(self, worker: Worker, candidates: Sequence[Candidate]) -> bool:
         """Mutants that change no value leave nothing behind, so the tests that can see them will do.
@@ -262,22 +176,18 @@ class Judge:
             if outcome.ending == "passed":
                 return doubt or self.survivor(worker, candidate)
             failure = outcome.failures[0]
-            if (
-                outcome.ending == "failed"
-                and failure.test >= 0
-                and (kill := self._by_one(worker, candidate, failure.test))
-            ):
-                return kill
+            if outcome.ending == "failed" and (verdict := self._by_one(worker, candidate, failure.test)):
+                return verdict
             if not self.controls.vouch_for(worker, trial):
                 continue
             if outcome.ending == "blocked":
                 return Verdict("inconclusive", reason=failure.message)
             if failure.test in trial.excused:
                 return Verdict("inconclusive", reason=self.controls.excused[failure.test])
-            verdict = _kill(outcome, None)
+            verdict = kill(outcome, None)
             if failure.test >= 0 and self.controls.of(worker, failure.test).by_chance:
                 if failure.test not in self.controls.excused:
-                    verdict = self._unless_by_luck(worker, trial, outcome)
+                    verdict = self.kills.unless_by_luck(worker, trial, outcome)
                 if failure.test in self.controls.excused:
                     continue
             self._learn(candidate, verdict)
@@ -285,8 +195,9 @@ class Judge:
 
     def _by_one(self, worker: Worker, candidate: Candidate, test: int) -> Verdict | None:
         """A test that also fails apart from the suite spares a run of the suite without the mutant."""
-        sequence = self.controls.of(worker, test).sequence
-        verdict = self.by_sequence(worker, candidate, sequence, has_failed=False) if sequence else None
+        if test < 0 or not (sequence := self.controls.of(worker, test).sequence):
+            return None
+        verdict = self.kills.by_sequence(worker, replace(self.stage([candidate]), tests=sequence), has_failed=False)
         if verdict is None or verdict.status not in DETECTED:
             return None
         self._learn(candidate, verdict)
@@ -306,10 +217,3 @@ class Judge:
     def _learn(self, candidate: Candidate, verdict: Verdict) -> None:
         if (killer := self.recording.numbers.get(verdict.killer or "")) is not None:
             self.guide.learn(candidate, killer)
-
-
-def _kill(outcome: Outcome, sequence: tuple[int, ...] | None) -> Verdict:
-    failure = outcome.failures[0]
-    if outcome.ending == "timeout":
-        return Verdict("timeout", failure.name, failure.message, sequence)
-    return Verdict("killed", failure.name, None, sequence)

@@ -11,7 +11,7 @@ from typing import Any
 
 from pytest_assertiva.home import code_stamp, digest, project_home, write_atomically
 from pytest_assertiva.mutation.catalog import Candidate
-from pytest_assertiva.mutation.judge import Verdict
+from pytest_assertiva.mutation.kills import Verdict
 from pytest_assertiva.mutation.recording import Recording
 from pytest_assertiva.mutation.test_files import TestFile
 from pytest_assertiva.source.pytest_naming import SETTINGS_FILES

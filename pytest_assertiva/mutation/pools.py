@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pytest_assertiva.mutation.catalog import Candidate
 from pytest_assertiva.mutation.culprits import blame
 from pytest_assertiva.mutation.influence import keeps_results
-from pytest_assertiva.mutation.judge import Judge, Verdict
-from pytest_assertiva.mutation.traces import may_leave_a_trace, names_in_conditions
+from pytest_assertiva.mutation.judge import Judge
+from pytest_assertiva.mutation.kills import Verdict
+from pytest_assertiva.mutation.traces import may_leave_a_trace
 from pytest_assertiva.mutation.trials import Worker
 
 _LITERALS = frozenset({"string", "constant"})
@@ -79,7 +80,6 @@ def form_pools(judge: Judge, candidates: Sequence[Candidate]) -> list[list[Candi
 
     A pool may have one host: a mutant whose tests were put off. The others are its guests.
     """
-
     by_unit: dict[ast.stmt, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         by_unit[candidate.place.unit].append(candidate)
@@ -116,18 +116,7 @@ def _may_hide(judge: Judge, one: Candidate, other: Candidate) -> bool:
     if _only_words(one) or _only_words(other):
         return False
     is_lasting = judge.guide.has_lasting_objects(one)
-    traces = [may_leave_a_trace(mutant.place.statement, one.place.unit, is_lasting) for mutant in (one, other)]
-    return all(traces) or (any(traces) and _steers(other if traces[0] else one))
-
-
-def _steers(candidate: Candidate) -> bool:
-    """Whether it can change which statements run after its own: by a jump, or through a variable in a condition."""
-    statement, unit = candidate.place.statement, candidate.place.unit
-    parts = list(ast.walk(statement))
-    if any(isinstance(part, ast.Return | ast.Raise | ast.Break | ast.Continue) for part in parts):
-        return not isinstance(statement, ast.Return) or candidate.mutant.operator in ("statement", "body")
-    stored = {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
-    return candidate.mutant.operator == "body" or not stored.isdisjoint(names_in_conditions(unit))
+    return any(may_leave_a_trace(mutant.place.statement, one.place.unit, is_lasting) for mutant in (one, other))
 
 
 def _are_other_words(one: Candidate, other: Candidate) -> bool:
@@ -160,8 +149,7 @@ def settle(
         return found
     if len(pool) == 1:
         return {pool[0]: judge.by_whole_suite(worker, pool[0], (trial, outcome))}
-    if any(not judge.clashes[mutant].isdisjoint(pool) for mutant in pool) or not judge.controls.vouch_for(
-        worker, trial
-    ):
+    has_clash = any(not judge.clashes[mutant].isdisjoint(pool) for mutant in pool)
+    if has_clash or not judge.controls.vouch_for(worker, trial):
         return {}
     return settle(judge, worker, pool[: len(pool) // 2], others) | settle(judge, worker, pool[len(pool) // 2 :], ())

@@ -61,9 +61,3 @@ def _touched(statement: ast.stmt, own: set[str]) -> Iterator[list[ast.expr]]:
                 holder = getattr(call.func, "value", None)
                 if getattr(holder, "id", None) not in own and last_name(call.func) not in ("warn", "print"):
                     yield [call.func, *call.args[:1]]
-
-
-@functools.lru_cache(maxsize=4096)
-def names_in_conditions(function: ast.stmt) -> set[str]:
-    tests = (getattr(node, "test", None) or getattr(node, "iter", None) for node in ast.walk(function))
-    return {part.id for test in tests if test for part in ast.walk(test) if isinstance(part, ast.Name)}

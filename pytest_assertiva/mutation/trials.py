@@ -52,6 +52,7 @@ class Outcome:
     lines: list[tuple[int, str, int]] = field(default_factory=list)
     """Each a test, a path and a line."""
     witness: dict[str, Any] | None = None
+    seconds: float = 0
     output: str = ""
     note: str | None = None
 

@@ -120,6 +120,23 @@ def test_whether_a_statement_may_leave_a_trace(parameters, statement, is_self_la
     assert may_leave_a_trace(function.body[1], function, is_self_lasting) is may
 
 
+@pytest.mark.parametrize(
+    ("other", "may"),
+    [
+        ("pass", False),
+        ("text = ''.join(parts)", False),
+        ("warnings.warn(parts)", False),
+        ("KEPT.append(parts)", True),
+        ("a.parts = parts", True),
+        ("parts = a", True),
+        ("global parts", True),
+    ],
+)
+def test_a_function_leaves_no_trace_in_a_container_that_stays_its_own(other, may):
+    [function] = ast.parse(f"def f(a):\n    {other}\n    parts = []\n    parts.append(a)").body
+    assert may_leave_a_trace(function.body[-1], function, False) is may
+
+
 def test_the_lines_of_statements_are_all_that_they_span():
     assert lines_of(lines_of_statements(ast.parse("\ng(\n)\n\nh()").body)) == [2, 3, 5]
 

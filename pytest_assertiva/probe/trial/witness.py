@@ -1,6 +1,7 @@
 """Watches a test that runs without a mutant: which lines it needs when alone, and whether luck can decide it."""
 
 import itertools
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -19,7 +20,8 @@ _BYSTANDERS = (
     *("logging", "tempfile", "asyncio.base_events", "django.db.backends"),
 )
 _PATIENCE = 0.4
-_clock = time.process_time
+_STALL = 0.5
+_clock, _now = time.process_time, time.monotonic
 
 
 class Witness:
@@ -29,21 +31,24 @@ class Witness:
         self.gave_up = False
         self._folder = folder
         self._calls = 0
-        self._deadline = 0.0
+        self._deadline = self._started = 0.0
+        self._shortest_timer = math.inf
 
     def start(self) -> None:
         if not self.gave_up:
-            self._deadline = _clock() + _PATIENCE
+            self._deadline, self._started = _clock() + _PATIENCE, _now()
             sys.settrace(self._enter)
             sys.setprofile(self._notice)
 
     def stop(self) -> None:
         sys.settrace(None)
         sys.setprofile(None)
+        # An event loop reads the clock all the time, but only a timer that may fire makes that matter.
+        self.by_chance |= self._shortest_timer < _STALL + 10 * (_now() - self._started)
 
     def _enter(self, frame: FrameType, event: str, value: object) -> Any:
-        # An event loop reads the clock all the time, but only a timer makes it matter.
-        self.by_chance |= frame.f_code.co_name == "call_at"
+        if frame.f_code.co_name == "call_at" and type(when := frame.f_locals.get("when")) is float:
+            self._shortest_timer = min(self._shortest_timer, when - _now())
         return self._step if frame.f_code.co_filename.startswith(self._folder) else None
 
     def _step(self, frame: FrameType, event: str, value: object) -> Any:
