@@ -40,8 +40,8 @@ class Bench:
         self._has_started_servers = self._writes_unseen = False
         self._processes: list[subprocess.Popen[bytes]] = []
         self._called_before: dict[str, set[tuple[object, ...]]] = {}
-        self._is_worth_preparing = any(plan["preparation"].values())
-        self._first_prepared_test = max((test for test, _ in plan["preparation"]["fixtures"]), default=0)
+        self._preparation = plan["preparation"]
+        self._first_prepared_test = max((test for test, _ in self._preparation["fixtures"]), default=0)
         self._next_look = 0.0
         self._looked_after: set[int] = set()
         self._notes: list[str] = []
@@ -178,8 +178,9 @@ class Bench:
                 greet("primed", "cold", needs=needs)
             if by_conftest:
                 greet("imported", "cold", needs=needs)
-        if "warm" in self._servers and self._is_worth_preparing:
-            greet("prepared", "warm")
+        is_worth_preparing = "warm" in self._servers and any(self._preparation.values())
+        if is_worth_preparing and (reason := greet("prepared", "warm")) and self._preparation["fixtures"]:
+            self._notes.append(say("Each mutant sets up the session fixtures anew, because {hazard}.", hazard=reason))
         later = self._progress.read()[1]
         for point in ("imported", "prepared"):
             self._called_before[point] = set(map(tuple, later.get(f"called before {point}", [None])[0] or ()))

@@ -1,7 +1,6 @@
 """Runs without a mutant. A failure counts against a mutant only where the same run passes without it."""
 
 import threading
-import time
 from dataclasses import dataclass, replace
 
 from pytest_assertiva.errors import Refusal
@@ -14,7 +13,6 @@ Sequence = tuple[int, ...]
 # Ever closer to the user's own run: the start, and the caution of `Trial`.
 _WAYS_TO_RUN: tuple[tuple[Start, int], ...] = (("warm", 0), ("cold", 0), ("fresh", 1), ("fresh", 2))
 _MOST_PROVIDERS = 6
-_FRESH_FOR = 0.25
 _SECONDS_FOR_A_DOUBT = 1.5
 
 
@@ -37,7 +35,7 @@ class Controls:
         self._passes: dict[tuple[Start, Sequence], bool] = {}
         self._green_suites: set[Start] = set()
         self._doubted: set[int] = set()
-        self._studied: dict[int, float] = {}
+        self._timed: set[int] = set()
         self._way = 0
         self._lock = threading.Lock()
 
@@ -51,7 +49,6 @@ class Controls:
     def of(self, worker: Worker, test: int) -> Control:
         if test not in self._controls:
             self._controls[test] = self._study(worker, test)
-            self._studied[test] = time.monotonic()
         return self._controls[test]
 
     def _study(self, worker: Worker, test: int) -> Control:
@@ -62,6 +59,8 @@ class Controls:
         if passed:
             self._passes[outcome.start, (test,)] = True
         by_chance = seen["by_chance"] or recording.touches_the_world(test)
+        if seen["gave_up"] or seen["reads_the_clock"]:
+            self._timed.add(test)
         providers = self._providers(test, seen["lines"])
         same_file = (earlier for earlier in range(test) if recording.files[earlier] == recording.files[test])
         sequences = [(*providers, test)] if len(providers) <= _MOST_PROVIDERS else []
@@ -114,8 +113,7 @@ class Controls:
 
     def still_passes(self, worker: Worker, test: int) -> bool:
         """A paused process grows old. A test may compare the clock with a time that was noted before the pause."""
-        if (sequence := self.of(worker, test).sequence) and time.monotonic() > self._studied.get(test, 0) + _FRESH_FOR:
-            self._studied[test] = time.monotonic()
+        if (sequence := self.of(worker, test).sequence) and test in self._timed:
             self._repeat(worker, sequence, 1)
         return test not in self.excused
 

@@ -174,9 +174,9 @@ def test_a_file_that_a_session_fixture_holds_open_is_whole_for_each_mutant(proje
             app.f()
             assert file.read() == b"text"
     """
-    assert {mutant["status"] for mutant in mutate(project, "def f():\n    return 1 + 2\n", tests).mutants} == {
-        "survived"
-    }
+    result = mutate(project, "def f():\n    return 1 + 2\n", tests)
+    assert {mutant["status"] for mutant in result.mutants} == {"survived"}
+    assert sys.platform != "linux" or "a file or socket is open" in result.report["mutation"]["notes"][0]
 
 
 def test_a_time_noted_before_the_fork_earns_no_kill_as_it_grows_old(project):
@@ -235,3 +235,14 @@ def test_a_database_driver_that_is_not_installed_does_not_keep_mutants_in_single
     app = "try:\n    import cx_Oracle\nexcept ImportError:\n    pass\n\ndef f():\n    return 1\n"
     project.write({"app.py": app, "test_app.py": "import app\ndef test_f():\n    assert app.f() == 1\n"})
     assert project.run("--assertiva-mutate=app.py", "--assertiva-workers=2").report["mutation"]["workers"] == 2
+
+
+def test_a_character_class_means_what_its_own_pattern_says(project):
+    app = """
+        import re
+
+        def is_word(text):
+            return bool(re.fullmatch("[a-z\\u0100-\\u2000]+", text, flags=re.IGNORECASE))
+    """
+    tests = "import app\ndef test_word():\n    assert app.is_word('Word') and not app.is_word('1')\n"
+    assert verdict(mutate(project, app, tests), "flags=re.IGNORECASE", "")["status"] == "killed"

@@ -21,7 +21,13 @@ import pytest
 from pytest_assertiva.probe import pytest_private
 from pytest_assertiva.probe.recorder import loaded_files
 from pytest_assertiva.probe.trial.guard import Guard
-from pytest_assertiva.probe.trial.priming import Survey, may_load_conftests_late, prepare, prime
+from pytest_assertiva.probe.trial.priming import (
+    Survey,
+    may_load_conftests_late,
+    prepare,
+    prime,
+    remember_character_classes,
+)
 from pytest_assertiva.probe.trial.progress import Progress
 from pytest_assertiva.probe.trial.server import Server
 from pytest_assertiva.probe.trial.swap import CalledFunctions, LoadedFunctions
@@ -53,6 +59,7 @@ class Pauses:
         self._calls: CalledFunctions | None = None
         self._patches = pytest.MonkeyPatch()
         self._watch_reading()
+        remember_character_classes()
 
     @property
     def is_trial(self) -> bool:

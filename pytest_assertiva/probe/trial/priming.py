@@ -17,6 +17,7 @@ from pytest_assertiva.probe.recorder import loaded_files
 from pytest_assertiva.probe.trial.witness import Dice
 
 _MOST_PATTERNS = 200
+_MOST_CLASSES = 1000
 _LATE_HOOKS = ("pytest_runtest_", "pytest_generate_tests", "pytest_collection_modifyitems", "pytest_report_header")
 _compile = re.compile
 
@@ -49,6 +50,20 @@ def new_patterns() -> list[tuple[str, int]]:
     # Only the cache knows the flags as they were given, and they are part of its key.
     cached = vars(re).get("_cache", {}).items()
     return [key[1:] for key, pattern in cached if id(pattern) in new and key[0] is str][-_MOST_PATTERNS:]
+
+
+def remember_character_classes() -> None:
+    """`re` takes 10 ms for each class that spans Unicode, and a mutated pattern has the classes that it had before."""
+    compiler: Any = vars(re)["_compiler"]
+    optimize = compiler._optimize_charset
+    known: dict[tuple[object, ...], object] = {}
+
+    def optimize_once(ranges: list[object], *case_rules: object) -> object:
+        key = (*ranges, *map(id, case_rules))
+        found = known.get(key) or optimize(ranges, *case_rules)
+        return known.setdefault(key, found) if len(known) < _MOST_CLASSES else found
+
+    compiler._optimize_charset = optimize_once
 
 
 def compile_ahead(patterns: list[tuple[str, int]]) -> None:
@@ -88,9 +103,9 @@ def prepare(
             for test, name in fixtures:
                 pytest_private.set_up_session_fixture(items[test], name)
     except BaseException as error:
-        return repr(error)
+        return f"one of them raised {error!r}"
     for name in modules:
         # One that needs what a test does first is left to that test.
         with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):
             importlib.import_module(name)
-    return "a session fixture depends on chance" if dice.were_thrown else None
+    return "one of them depends on chance" if dice.were_thrown else None

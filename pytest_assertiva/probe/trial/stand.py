@@ -199,7 +199,8 @@ class Stand:
             if self._witness:
                 lines = {name.removeprefix(self._root): list(lines) for name, lines in self._witness.lines.items()}
                 seen = {"lines": lines, "by_chance": self._witness.by_chance, "gave_up": self._witness.gave_up}
-                self._progress.tell("witness", seen)
+                self._progress.tell("witness", seen | {"reads_the_clock": self._witness.reads_the_clock})
+            if self._witness or (self._pauses and self._request.get("tests") is None):
                 self._progress.tell("patterns", new_patterns())
             self._progress.tell("ended", int(status))
         self._exit(status)

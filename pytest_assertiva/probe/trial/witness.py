@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
-_BY_CHANCE = frozenset(
-    {"random", "getrandbits", "urandom", "getrandom", "getpid", "now", "utcnow", "today", "localtime", "gmtime"}
-    | {f"{clock}{unit}" for clock in ("time", "monotonic", "perf_counter", "process_time") for unit in ("", "_ns")}
-    | {"start_new_thread", "start_joinable_thread", "fork", "fork_exec", "posix_spawn", "system", "connect"}
-)
+_CLOCKS = {f"{clock}{unit}" for clock in ("time", "monotonic", "perf_counter", "process_time") for unit in ("", "_ns")}
+_CLOCKS |= {"now", "utcnow", "today", "localtime", "gmtime"}
+_BY_CHANCE = _CLOCKS | {"random", "getrandbits", "urandom", "getrandom", "getpid"}
+_BY_CHANCE |= {"start_new_thread", "start_joinable_thread", "fork", "fork_exec", "posix_spawn", "system", "connect"}
 _NAMESAKES = ("datetime.time", "connect")  # A part of a date, and sqlite3's function.
 # These read the clock or draw a name for their own records.
 _BYSTANDERS = (
@@ -27,7 +26,7 @@ _clock, _now = time.process_time, time.monotonic
 class Witness:
     def __init__(self, folder: str) -> None:
         self.lines: dict[str, set[int]] = {}
-        self.by_chance = False
+        self.by_chance = self.reads_the_clock = False
         self.gave_up = False
         self._folder = folder
         self._calls = 0
@@ -61,6 +60,7 @@ class Witness:
         if event == "c_call":
             if function.__name__ in _BY_CHANCE and _decides(frame, function, self._folder):
                 self.by_chance = True
+                self.reads_the_clock |= function.__name__ in _CLOCKS
             self._count()
 
     def _count(self) -> None:
