@@ -18,7 +18,7 @@ from pytest_assertiva.wording import say
 from pytest_assertiva.workspace import janitor
 from pytest_assertiva.workspace.copies import WorkingCopy
 from pytest_assertiva.workspace.launch import Launch
-from pytest_assertiva.workspace.processes import end_of
+from pytest_assertiva.workspace.processes import end_of, kill_group
 
 _CHECK_EVERY = 0.1
 _SECONDS_A_SECOND_OF_LOOKING = 50
@@ -160,10 +160,13 @@ class Bench:
             server.close_far_ends()
 
         def greet(point: str, parent: str | None = None, **request: object) -> str | None:
-            if parent:
-                servers[parent].fork({"serve": point, **request})
-            if not (hazard := servers[point].greet(self._limits.for_start_up)):
+            heir = servers[parent].fork({"serve": point, **request}) if parent else None
+            is_set_up = point == "prepared"
+            seconds = self._limits.for_test(self._first_prepared_test) if is_set_up else self._limits.for_start_up
+            if not (hazard := servers[point].greet(seconds)):
                 self._servers[point] = servers[point]
+            elif heir and heir.pid:
+                kill_group(heir.pid)
             return hazard
 
         if hazard := greet("cold"):

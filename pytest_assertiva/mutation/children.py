@@ -59,7 +59,7 @@ class ForkServer:
 
     def greet(self, seconds: float) -> str | None:
         """Wait until it is ready. Says why, if it cannot be used."""
-        greeting = self.receive(seconds) or {"hazard": "pytest stopped", "pid": 0}
+        greeting = self.receive(seconds) or {"hazard": "pytest stopped" if self.is_lost else "it hangs", "pid": 0}
         self.pid = greeting["pid"]
         return str(greeting["hazard"]) if greeting["hazard"] else None
 

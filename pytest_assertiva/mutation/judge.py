@@ -139,20 +139,13 @@ class Judge:
         sequence = tuple(test for test in self.guide.reach(candidate).tests if test not in self.controls.excused)
         return self.kills.by_any_of(worker, replace(self.stage([candidate]), tests=sequence)) or verdict
 
-    def pass_without_the_suite(self, worker: Worker, candidates: Sequence[Candidate]) -> bool:
-        """Mutants that change no value leave nothing behind, so the tests that can see them will do.
-
-        A process that a test starts may read them as text, and a condition that is no longer asked may have raised.
-        """
+    def only_child_tests_pass(self, worker: Worker, candidates: Sequence[Candidate]) -> bool:
+        """Code that nothing runs can still be read as text, but only by a process that a test starts."""
         paths = {candidate.mutant.path for candidate in candidates}
-        reaches = [self.guide.reach(candidate) for candidate in candidates]
-        if any(reach.changes_a_value or reach.at_import for reach in reaches):
+        if any(map(self.is_run, candidates)) or any(map(self.recording.is_used_unseen_in_collection, paths)):
             return False
-        if any(map(self.recording.is_used_unseen_in_collection, paths)):
-            return False
-        tests = {test for path in paths for test in self.recording.unseen_users(path)}
-        tests.update(*(self.guide.reach(candidate).tests for candidate in filter(self.is_run, candidates)))
-        outcome = worker.run(replace(self.stage(candidates), tests=tuple(sorted(tests))))
+        tests = tuple(sorted({test for path in paths for test in self.recording.unseen_users(path)}))
+        outcome = worker.run(replace(self.stage(candidates), tests=tests))
         return outcome.ending == "passed" and not outcome.lost
 
     def is_run(self, candidate: Candidate) -> bool:

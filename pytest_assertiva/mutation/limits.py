@@ -2,6 +2,7 @@
 
 import contextlib
 import platform
+import signal
 import time
 from pathlib import Path
 
@@ -80,11 +81,13 @@ class Watch:
 
 
 def _long_sleep(pid: int, seconds: float, is_isolated: bool) -> list[str] | None:
-    """If Linux shows every thread in a wait that outlasts `seconds`: figures that change when one of them wakes."""
+    """If Linux shows every thread in a long wait, and no alarm can end it: figures that change when one wakes."""
     with contextlib.suppress(OSError):
         threads = sorted(Path(f"/proc/{pid}/task").iterdir())
         if all(_outlasts((thread / "syscall").read_text().split(), seconds, is_isolated) for thread in threads):
-            return [(thread / "status").read_text().partition("voluntary_ctxt_switches")[2] for thread in threads]
+            states = [(thread / "status").read_text() for thread in threads]
+            if states and not int(states[0].partition("SigCgt:")[2].split()[0], 16) >> (signal.SIGALRM - 1) & 1:
+                return [state.partition("voluntary_ctxt_switches")[2] for state in states]
     return None
 
 

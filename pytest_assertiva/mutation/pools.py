@@ -141,7 +141,7 @@ def settle(
             return {host: verdict}
         if not shared.isdisjoint(judge.untried[host]):
             return {}
-    ran = None if judge.pass_without_the_suite(worker, pool) else judge.whole_suite(worker, pool)
+    ran = None if judge.only_child_tests_pass(worker, pool) else judge.whole_suite(worker, pool)
     if ran is None or ran[1].ending == "passed":
         return {candidate: judge.survivor(worker, candidate) for candidate in pool}
     trial, outcome = ran

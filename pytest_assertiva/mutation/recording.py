@@ -122,11 +122,13 @@ class Recording:
 
     def slow_session_fixtures(self) -> list[tuple[int, str]]:
         """With those set up before them, each beside the test that first asked. None that may outlive a process."""
-        fixtures = [(self.numbers.get(test), name, seconds) for test, name, seconds in self.run.session_fixtures]
-        known = sorted((fixture for fixture in fixtures if fixture[0] is not None), key=lambda fixture: fixture[0] or 0)
-        while known and known[-1][2] < _SLOW_FIXTURE:
-            known.pop()
-        return [(test or 0, name) for test, name, _ in known] if self.is_isolated() else []
+        asked = [fixture for fixture in self.run.session_fixtures if fixture[0] in self.numbers]
+        asked.sort(key=lambda fixture: self.numbers[fixture[0]])
+        while asked and asked[-1][2] < _SLOW_FIXTURE:
+            asked.pop()
+        fixtures = [(self.numbers[test], name) for test, name, _ in asked]
+        stays_inside = all(_UNSEEN_CODE.isdisjoint(self.effects[test]) for test, _ in fixtures)
+        return fixtures if stays_inside and self.is_isolated() else []
 
     def places(self, *kinds: str) -> list[str]:
         return sorted({effect.partition(":")[2] for effect in self.all_effects if effect.startswith(kinds)})

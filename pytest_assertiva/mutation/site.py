@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.launch import Launch
 
 _SECONDS_TO_SPIN = 1.0
+_LOOKS_AT_IMPORTS = re.compile(rb"sys\.modules|from sys import [^\n]*modules")
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Site:
 
     @contextlib.contextmanager
     def crew(self, recording: Recording, targets: Sequence[str], deadline: float | None = None) -> Iterator[Crew]:
-        plan = _plan(recording, targets)
+        plan = _plan(recording, targets, self._imports_to_make_ahead(recording))
         hirers = [functools.partial(self._hire, plan, gateway) for gateway in self._seats(recording)]
         self.workers = len(hirers)
         crew = Crew(hirers, deadline)
@@ -45,6 +47,12 @@ class Site:
         finally:
             crew.close()
             self.notes += [say("A worker was lost: {reason}", reason=reason) for reason in crew.lost]
+
+    def _imports_to_make_ahead(self, recording: Recording) -> list[str]:
+        """None if the project looks at what has been imported."""
+        files = filter(Path.is_file, (self.snapshot / path for path in recording.run.files))
+        modules = recording.run.late_imports
+        return [] if not modules or any(_LOOKS_AT_IMPORTS.search(file.read_bytes()) for file in files) else modules
 
     def _seats(self, recording: Recording) -> Sequence[str | None]:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -85,7 +93,7 @@ class _Noting:
         return outcome
 
 
-def _plan(recording: Recording, targets: Sequence[str]) -> dict[str, Any]:
+def _plan(recording: Recording, targets: Sequence[str], modules: list[str]) -> dict[str, Any]:
     return {
         "targets": list(targets),
         "tests": recording.names,
@@ -95,7 +103,7 @@ def _plan(recording: Recording, targets: Sequence[str]) -> dict[str, Any]:
         "allowed": recording.places("outside:"),
         "self_contained": recording.is_self_contained(),
         "is_isolated": recording.is_isolated(),
-        "preparation": {"fixtures": recording.slow_session_fixtures(), "modules": recording.run.late_imports},
+        "preparation": {"fixtures": recording.slow_session_fixtures(), "modules": modules},
         "spawning": recording.starting_processes(),
         "memory": max(1 << 30, 4 * _peak_memory()),
         "spinning": _SECONDS_TO_SPIN if recording.total_seconds > 0.1 else 5.0,

@@ -126,12 +126,12 @@ def test_a_conftest_that_imports_the_code_sees_each_mutant(project):
 
 
 SLOW_FIXTURE = """
-    import sys, time, pytest, app
+    import os, time, pytest, app
 
     @pytest.fixture(scope="session")
     def stock():
         time.sleep(0.02)
-        return {"first": app.opening(), "made_in": sys.modules["os"].getppid()}
+        return {"first": app.opening(), "made_in": os.getppid()}
 """
 STOCK = "def opening():\n    return 10\n\ndef take(stock):\n    stock['first'] -= 1\n    return stock['first']\n"
 
@@ -246,3 +246,71 @@ def test_a_character_class_means_what_its_own_pattern_says(project):
     """
     tests = "import app\ndef test_word():\n    assert app.is_word('Word') and not app.is_word('1')\n"
     assert verdict(mutate(project, app, tests), "flags=re.IGNORECASE", "")["status"] == "killed"
+
+
+def test_a_condition_that_no_test_finds_true_can_leave_something_for_a_later_test(project):
+    app = "def is_over(seen, user):\n    if seen[user] > 5:\n        return True\n    return False\n"
+    tests = """
+        import collections, app
+        seen = collections.defaultdict(int)
+
+        def test_is_not_over():
+            assert not app.is_over(seen, "guest")
+
+        def test_who_was_seen():
+            assert list(seen) == ["guest"]
+    """
+    assert verdict(mutate(project, app, tests), "seen[user] > 5", "False")["status"] == "killed"
+
+
+def test_logging_that_is_configured_under_conftest_is_configured_for_each_mutant(project):
+    app = """
+        import logging
+        logging.basicConfig(level=logging.ERROR)
+        LOW = 10
+
+        def check(stock):
+            if stock < LOW:
+                logging.getLogger("app").warning("low")
+    """
+    tests = "import app\ndef test_is_quiet(caplog):\n    app.check(10)\n    assert not caplog.records\n"
+    assert verdict(mutate(project, app, tests, **{"conftest.py": "import app"}), "10", "11")["status"] == "survived"
+
+
+@pytest.mark.parametrize("memory", ["SHARED", "mmap.mmap(-1, 1)"], ids=["at import", "in a fixture"])
+def test_what_a_mutant_leaves_in_shared_memory_does_not_reach_the_next(project, memory):
+    app = "def borrow(memory):\n    memory[0] += 1\n    memory[0] -= 1\n    return 10\n"
+    tests = f"""
+        import mmap, time, pytest, app
+        SHARED = {"mmap.mmap(-1, 1)" if memory == "SHARED" else None}
+
+        @pytest.fixture(scope="session")
+        def memory():
+            time.sleep(0.02)
+            return {memory}
+
+        def test_borrow(memory):
+            app.borrow(memory)
+            assert memory[0] == 0
+    """
+    assert verdict(mutate(project, app, tests), "10", "11")["status"] == "survived"
+
+
+def test_code_that_looks_at_what_is_imported_finds_nothing_imported_ahead(project):
+    app = "import sys\n\ndef is_quick(wanted):\n    return wanted and 'wave' in sys.modules\n"
+    tests = "import app\ndef test_plain():\n    assert not app.is_quick(False)\ndef test_later():\n    import wave\n"
+    assert verdict(mutate(project, app, tests), "and", "or")["status"] == "survived"
+
+
+@on_linux
+def test_a_wait_that_an_alarm_will_end_is_no_deadlock(project):
+    tests = """
+        import signal, threading, app
+
+        def test_alarm():
+            rung = threading.Event()
+            signal.signal(signal.SIGALRM, lambda *_: rung.set())
+            signal.setitimer(signal.ITIMER_REAL, app.DELAY)
+            rung.wait()
+    """
+    assert verdict(mutate(project, "DELAY = 0.01\n", tests), "0.01", "1.01")["status"] == "survived"

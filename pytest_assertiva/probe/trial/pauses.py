@@ -27,6 +27,7 @@ from pytest_assertiva.probe.trial.priming import (
     prepare,
     prime,
     remember_character_classes,
+    surroundings,
 )
 from pytest_assertiva.probe.trial.progress import Progress
 from pytest_assertiva.probe.trial.server import Server
@@ -53,7 +54,7 @@ class Pauses:
         self._server = Server(request["channels"])
         self._is_before_cold = self._is_before_collection = True
         self._plugins: pytest.PytestPluginManager | None = None
-        self._early_environment: dict[str, str] | None = None
+        self._may_be_late = False
         self._survey = Survey()
         self._priming_hazard: str | None = None
         self._calls: CalledFunctions | None = None
@@ -90,20 +91,21 @@ class Pauses:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
         self._server.note_captures()
-        if self._is_before_cold and not self._server.hazard():
-            self._early_environment = dict(os.environ)
-            if not early_config.known_args_namespace.noconftest and not self._guard.quietly(os.fork):
-                self._serve("early")
-                early_config.known_args_namespace.noconftest = True
-        return (yield)
+        before = surroundings()
+        is_early = (
+            self._is_before_cold and not self._server.hazard() and not early_config.known_args_namespace.noconftest
+        )
+        if is_early and not self._guard.quietly(os.fork):
+            self._serve("early")
+            early_config.known_args_namespace.noconftest = True
+        yield
+        self._may_be_late = is_early and surroundings() == before
 
     def _pause_cold(self) -> None:
         assert self._plugins
         self._is_before_cold = False
         self._patches.undo()
         self._survey = Survey()
-        if self._early_environment != dict(os.environ):
-            self._early_environment = None  # A plugin may read, as it starts, what conftest.py has set.
         if self._is_before_collection:
             self._progress.tell("before_collection")
         if not self._request.get("serve"):
@@ -130,7 +132,7 @@ class Pauses:
             return
         functions = LoadedFunctions(self._targets)
         self._progress.tell("needs", self._survey.needs(self._root))
-        if self._early_environment and may_load_conftests_late(config.pluginmanager.get_plugins()):
+        if self._may_be_late and may_load_conftests_late(config.pluginmanager.get_plugins()):
             self._progress.tell("early")
         self._serve("warm")
         if self._request.get("serve") == "prepared":

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import importlib
+import logging
 import os
 import re
 import sys
@@ -20,6 +21,11 @@ _MOST_PATTERNS = 200
 _MOST_CLASSES = 1000
 _LATE_HOOKS = ("pytest_runtest_", "pytest_generate_tests", "pytest_collection_modifyitems", "pytest_report_header")
 _compile = re.compile
+
+
+def surroundings() -> object:
+    """What conftest.py changes in time only if it loads first: plugins read variables, and pytest adds log handlers."""
+    return dict(os.environ), logging.root.level, list(logging.root.handlers)
 
 
 def may_load_conftests_late(plugins: Iterable[object]) -> bool:

@@ -23,6 +23,7 @@ class Server:
         """`channels` has a pipe in each direction for each point at which a process may serve."""
         self._channels = channels
         self._files_at_start = set(map(_identity, _open_descriptors().values()))
+        self._memory_at_start = _shared_memory()
         self._captures: set[tuple[int, int]] = set()
         self._was_seeded = False
         # Python seeds `random` anew in a forked child. A seed that the project set must outlive that.
@@ -44,7 +45,7 @@ class Server:
         for file in _open_descriptors().values():
             if _identity(file) not in self._files_at_start | self._captures and not stat.S_ISCHR(file.st_mode):
                 return "a file or socket is open"
-        return None
+        return "memory is shared between processes" if _shared_memory() - self._memory_at_start else None
 
     def _let_go(self, points: Iterable[str]) -> None:
         """Only a server may hold its channel, so that the engine can tell when it is gone."""
@@ -86,6 +87,13 @@ class Server:
                 os.lseek(capture, 0, os.SEEK_SET)
             replies.write(b"%d\n" % os.waitstatus_to_exitcode(status))
         os._exit(0)
+
+
+def _shared_memory() -> set[bytes]:
+    """A fork does not copy it. It holds the locks of `multiprocessing`, for one."""
+    with contextlib.suppress(OSError), open("/proc/self/maps", "rb") as mappings:
+        return {line for line in mappings if b" rw-s " in line}
+    return set()
 
 
 def _identity(file: os.stat_result) -> tuple[int, int]:

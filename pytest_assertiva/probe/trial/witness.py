@@ -16,7 +16,7 @@ _NAMESAKES = ("datetime.time", "connect")  # A part of a date, and sqlite3's fun
 # These read the clock or draw a name for their own records.
 _BYSTANDERS = (
     *("_pytest", "pluggy", "pytest_", "_hypothesis_pytestplugin", "unittest"),
-    *("logging", "tempfile", "asyncio.base_events", "django.db.backends"),
+    *("logging", "tempfile", "asyncio.", "django.db.backends"),
 )
 _PATIENCE = 0.4
 _STALL = 0.5
@@ -103,7 +103,9 @@ def _decides(frame: FrameType, function: Any, folder: str) -> bool:
     """Whether a call to one of `_BY_CHANCE` can decide a test."""
     if function.__qualname__ in _NAMESAKES:
         return False
-    modules = (str(caller.f_globals.get("__name__")) for caller in _callers(frame))
+    # An event loop's `time` reads the clock for whoever asks.
+    asking = frame.f_back if frame.f_code.co_qualname == "BaseEventLoop.time" else frame
+    modules = (str(caller.f_globals.get("__name__")) for caller in _callers(asking))
     if next((name for name in modules if name != "random"), _BYSTANDERS[0]).startswith(_BYSTANDERS):
         return False
     # A library that is being imported seeds itself, or notes the time.
