@@ -22,6 +22,7 @@ class Control:
     """The shortest run that ends in the test and stands for the whole suite. None if only the whole suite does."""
     by_chance: bool
     """It reads the clock, draws random numbers, or depends on another thread or process."""
+    may_read_the_clock: bool
 
 
 class Controls:
@@ -35,7 +36,6 @@ class Controls:
         self._passes: dict[tuple[Start, Sequence], bool] = {}
         self._green_suites: set[Start] = set()
         self._doubted: set[int] = set()
-        self._timed: set[int] = set()
         self._way = 0
         self._lock = threading.Lock()
 
@@ -59,8 +59,7 @@ class Controls:
         if passed:
             self._passes[outcome.start, (test,)] = True
         by_chance = seen["by_chance"] or recording.touches_the_world(test)
-        if seen["gave_up"] or seen["reads_the_clock"]:
-            self._timed.add(test)
+        may_read_the_clock = seen["gave_up"] or seen["reads_the_clock"]
         providers = self._providers(test, seen["lines"])
         same_file = (earlier for earlier in range(test) if recording.files[earlier] == recording.files[test])
         sequences = [(*providers, test)] if len(providers) <= _MOST_PROVIDERS else []
@@ -71,13 +70,13 @@ class Controls:
             if self.passes(worker, outcome.start, sequence):
                 if by_chance or seen["gave_up"]:
                     self._repeat(worker, sequence, 8 if by_chance else 1)
-                return Control(sequence, by_chance or seen["gave_up"])
+                return Control(sequence, by_chance or seen["gave_up"], may_read_the_clock)
             if by_chance and any(
                 self._is_green(worker, Trial("prepared", sequence)) for _ in range(self.affordable(sequence, 4))
             ):
                 self.excused[test] = self._flaky(recording.names[test])
-                return Control(sequence, by_chance)
-        return Control(None, by_chance)
+                return Control(sequence, by_chance, may_read_the_clock)
+        return Control(None, by_chance, may_read_the_clock)
 
     def _providers(self, test: int, lines: dict[str, list[int]]) -> list[int]:
         """Alone, a test may fill a cache or set up a fixture. These are the tests that did it first in the suite."""
@@ -113,8 +112,9 @@ class Controls:
 
     def still_passes(self, worker: Worker, test: int) -> bool:
         """A paused process grows old. A test may compare the clock with a time that was noted before the pause."""
-        if (sequence := self.of(worker, test).sequence) and test in self._timed:
-            self._repeat(worker, sequence, 1)
+        control = self.of(worker, test)
+        if control.sequence and control.may_read_the_clock:
+            self._repeat(worker, control.sequence, 1)
         return test not in self.excused
 
     def doubt(self, worker: Worker, test: int) -> None:

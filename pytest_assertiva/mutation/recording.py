@@ -56,7 +56,7 @@ class Recording:
         return Marks(ran, entered, passed_over)
 
     def outside_tests(self, path: str) -> int:
-        return int(self.run.files[path].outside_tests, 16) if path in self.run.files else 0
+        return self.marks_outside_tests(path).ran
 
     def marks_outside_tests(self, path: str) -> Marks:
         file = self.run.files.get(path)

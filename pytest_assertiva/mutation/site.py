@@ -49,7 +49,7 @@ class Site:
             self.notes += [say("A worker was lost: {reason}", reason=reason) for reason in crew.lost]
 
     def _imports_to_make_ahead(self, recording: Recording) -> list[str]:
-        """None if the project looks at what has been imported."""
+        """Empty if the project looks at what has been imported."""
         files = filter(Path.is_file, (self.snapshot / path for path in recording.run.files))
         modules = recording.run.late_imports
         return [] if not modules or any(_LOOKS_AT_IMPORTS.search(file.read_bytes()) for file in files) else modules

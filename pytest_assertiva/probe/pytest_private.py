@@ -87,7 +87,7 @@ def running(item: Any) -> Iterator[None]:
 
 def set_up_session_fixture(item: Any, name: str) -> None:
     item.session._setupstate.setup(item.session)
-    # From pytest 9.1, only a test that has been set up may ask.
+    # pytest 9.2 warns if a test asks before it has been set up.
     item.session._setupstate.stack[item] = ([], None)
     item._request.getfixturevalue(name)
     del item.session._setupstate.stack[item]

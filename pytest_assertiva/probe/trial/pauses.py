@@ -40,8 +40,15 @@ class Pauses:
     """A plugin. In each forked child, `request` becomes the child's own. If that is a trial, `begin` is called."""
 
     def __init__(
-        self, plan: dict[str, Any], request: dict[str, Any], progress: Progress, guard: Guard, begin: Callable[[], None]
+        self,
+        plugins: pytest.PytestPluginManager,
+        plan: dict[str, Any],
+        request: dict[str, Any],
+        progress: Progress,
+        guard: Guard,
+        begin: Callable[[], None],
     ) -> None:
+        self._plugins = plugins
         self._plan = plan
         self._request = request
         self._progress = progress
@@ -53,7 +60,6 @@ class Pauses:
         self._is_too_late = any(map(self._is_target, loaded_files()))
         self._server = Server(request["channels"])
         self._is_before_cold = self._is_before_collection = True
-        self._plugins: pytest.PytestPluginManager | None = None
         self._may_be_late = False
         self._survey = Survey()
         self._priming_hazard: str | None = None
@@ -85,9 +91,6 @@ class Pauses:
         elif self._calls and self._is_target(filename):
             self._calls.note_file(filename)
 
-    def pytest_addhooks(self, pluginmanager: pytest.PytestPluginManager) -> None:
-        self._plugins = pluginmanager
-
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
         self._server.note_captures()
@@ -102,7 +105,6 @@ class Pauses:
         self._may_be_late = is_early and surroundings() == before
 
     def _pause_cold(self) -> None:
-        assert self._plugins
         self._is_before_cold = False
         self._patches.undo()
         self._survey = Survey()
@@ -118,21 +120,21 @@ class Pauses:
         elif self._request.get("serve") == "imported":
             self._calls = CalledFunctions(self._targets)
 
-    def before_collection(self, config: pytest.Config) -> None:
+    def before_collection(self) -> None:
         self._is_before_collection = False
         if self._request.get("serve") == "late":
-            pytest_private.load_conftests(config.pluginmanager)
+            pytest_private.load_conftests(self._plugins)
         if self._calls:
             self._serve_after_calls("imported", self._priming_hazard, LoadedFunctions(self._targets))
 
-    def after_collection(self, config: pytest.Config, items: Mapping[int, pytest.Item]) -> None:
+    def after_collection(self, items: Mapping[int, pytest.Item]) -> None:
         if self._is_before_cold:
             self._pause_cold()
         if self._request.get("serve") != "warm":
             return
         functions = LoadedFunctions(self._targets)
         self._progress.tell("needs", self._survey.needs(self._root))
-        if self._may_be_late and may_load_conftests_late(config.pluginmanager.get_plugins()):
+        if self._may_be_late and may_load_conftests_late(self._plugins.get_plugins()):
             self._progress.tell("early")
         self._serve("warm")
         if self._request.get("serve") == "prepared":

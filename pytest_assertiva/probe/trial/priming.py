@@ -59,7 +59,7 @@ def new_patterns() -> list[tuple[str, int]]:
 
 
 def remember_character_classes() -> None:
-    """`re` takes 10 ms for each class that spans Unicode, and a mutated pattern has the classes that it had before."""
+    """`re` takes milliseconds for a class that spans Unicode, and a mutated pattern keeps most of its classes."""
     compiler: Any = vars(re)["_compiler"]
     optimize = compiler._optimize_charset
     known: dict[tuple[object, ...], object] = {}

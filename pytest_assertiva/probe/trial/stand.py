@@ -48,7 +48,7 @@ class Stand:
         self._watchdog.arm()
         self._pauses: Pauses | None = None
         if "channels" in request:
-            self._pauses = Pauses(plan, request, self._progress, self._guard, self._begin)
+            self._pauses = Pauses(plugins, plan, request, self._progress, self._guard, self._begin)
             plugins.register(self._pauses)
         else:
             limit_memory(plan["memory"])
@@ -71,7 +71,7 @@ class Stand:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
         if self._pauses:
-            self._pauses.before_collection(session.config)
+            self._pauses.before_collection()
         self._collecting = session.config
         self._narrow()
         return (yield)
@@ -101,7 +101,7 @@ class Stand:
         if self._pauses:
             if not self._pauses.is_trial:
                 self._report_strays()
-            self._pauses.after_collection(session.config, items)
+            self._pauses.after_collection(items)
         if self._request["tests"] is not None:
             if lost := [number for number in self._request["tests"] if number not in items]:
                 self._progress.tell("lost", lost)
@@ -197,9 +197,7 @@ class Stand:
     def _end(self, status: int) -> NoReturn:
         if self._progress.is_mine:
             if self._witness:
-                lines = {name.removeprefix(self._root): list(lines) for name, lines in self._witness.lines.items()}
-                seen = {"lines": lines, "by_chance": self._witness.by_chance, "gave_up": self._witness.gave_up}
-                self._progress.tell("witness", seen | {"reads_the_clock": self._witness.reads_the_clock})
+                self._progress.tell("witness", self._witness.account())
             if self._witness or (self._pauses and self._request.get("tests") is None):
                 self._progress.tell("patterns", new_patterns())
             self._progress.tell("ended", int(status))

@@ -45,6 +45,14 @@ class Witness:
         # An event loop reads the clock all the time, but only a timer that may fire makes that matter.
         self.by_chance |= self._shortest_timer < _STALL + 10 * (_now() - self._started)
 
+    def account(self) -> dict[str, object]:
+        return {
+            "lines": {name.removeprefix(self._folder): list(lines) for name, lines in self.lines.items()},
+            "by_chance": self.by_chance,
+            "reads_the_clock": self.reads_the_clock,
+            "gave_up": self.gave_up,
+        }
+
     def _enter(self, frame: FrameType, event: str, value: object) -> Any:
         if frame.f_code.co_name == "call_at" and type(when := frame.f_locals.get("when")) is float:
             self._shortest_timer = min(self._shortest_timer, when - _now())
