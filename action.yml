@@ -32,10 +32,19 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Find a Python for Assertiva, and leave the project's on the path
+      id: python
+      uses: actions/setup-python@v7
+      with:
+        python-version: "3.15"
+        update-environment: false
+
     - name: Install Assertiva beside the project's environment
       shell: bash
+      env:
+        OUR_PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
-        python3 -m venv "$RUNNER_TEMP/assertiva"
+        "$OUR_PYTHON" -m venv "$RUNNER_TEMP/assertiva"
         "$RUNNER_TEMP/assertiva/bin/pip" install --quiet "${GITHUB_ACTION_PATH}[languages]"
 
     - name: Verify
@@ -65,7 +74,7 @@ runs:
 
     - name: Upload the report
       if: ${{ !cancelled() }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name }}
         path: ${{ runner.temp }}/assertiva-report

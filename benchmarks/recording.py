@@ -65,7 +65,7 @@ def measure(project: Project, rounds: int, clock: str) -> dict[str, float]:
                 sys.exit(f"{project.name}, {mode}: {outcomes_of(run)}, but plain pytest has {expected}.")
             times[mode].append(getattr(run, clock))
     ratios = {
-        mode: median(map(operator.truediv, times[mode], times[_COLD_PLAIN if mode == _COLD else "plain"]))
+        mode: median(map(operator.truediv, times[mode], times[_COLD_PLAIN if mode == _COLD else "plain"], strict=False))
         for mode in modes
         if mode != _COLD_PLAIN
     }

@@ -7,14 +7,14 @@
   <artifactId>assertiva-bridge</artifactId>
   <version>1</version>
   <properties>
-    <maven.compiler.release>8</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
   <dependencies>
     <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-launcher</artifactId>
-      <version>1.13.4</version>
+      <version>6.1.3</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>
@@ -22,10 +22,10 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
-        <version>3.13.0</version>
+        <version>3.16.0</version>
         <configuration>
           <failOnWarning>true</failOnWarning>
-          <compilerArgs><arg>-Xlint:all,-options</arg></compilerArgs>
+          <compilerArgs><arg>-Xlint:all</arg></compilerArgs>
         </configuration>
       </plugin>
     </plugins>

@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -22,7 +21,6 @@ from pytest_assertiva.evidence.sections import Section
 from pytest_assertiva.settings import load_settings
 from pytest_assertiva.wording import say
 
-Item = TypeVar("Item", bound=Record)
 _WORST_FIRST = ("error", "failed", "xpassed", "passed", "xfailed", "skipped", "not-run")
 
 
@@ -42,7 +40,7 @@ def _reports_in(folder: Path, root: Path) -> list[Report]:
     if (folder / "audit.json").is_file():
         try:
             report = Report.model_validate_json((folder / "audit.json").read_text(encoding="utf-8-sig"))
-        except (ValidationError, UnicodeError):
+        except ValidationError, UnicodeError:
             raise Refusal(f"{folder / 'audit.json'} is not a finished report. Run that job again.") from None
         session = next(read_events(events[0]), {}) if events else {}
         return [_under(root, Path(str(session.get("root", root))), report)]
@@ -107,7 +105,7 @@ def _combined(reports: Sequence[Report], root: Path) -> Report:
     return whole
 
 
-def _distinct(lists: Sequence[list[Item]]) -> list[Item]:
+def _distinct[Item: Record](lists: Sequence[list[Item]]) -> list[Item]:
     return list({item.model_dump_json(): item for item in itertools.chain(*lists)}.values())
 
 

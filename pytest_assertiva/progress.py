@@ -50,7 +50,7 @@ class Stage:
         self._label = label
         self.done = self.total = 0
 
-    def __enter__(self) -> "Stage":
+    def __enter__(self) -> Stage:
         with _display.lock:
             if not _display.stages:
                 _display.started = _display.shown_at = time.monotonic()

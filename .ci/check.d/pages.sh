@@ -1,1 +1,1 @@
-npx --yes --package typescript@5.9 tsc --project pytest_assertiva/pages/browser
+npx --yes --package typescript@7.1 tsc --project pytest_assertiva/pages/browser

@@ -2,6 +2,7 @@
 packages=()
 command -v mvn >/dev/null || packages+=(maven)
 command -v cmake >/dev/null || packages+=(cmake)
+[ -x /usr/bin/python3.11 ] || packages+=(python3.11)
 command -v rspec >/dev/null || packages+=(ruby-rspec)
 command -v phpunit >/dev/null || packages+=(phpunit)
 if [ ${#packages[@]} -gt 0 ]; then

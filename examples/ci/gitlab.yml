@@ -1,6 +1,6 @@
 # Add to .gitlab-ci.yml, and set ASSERTIVA_REPOSITORY to the address of the repository that you took Assertiva from.
 verify:
-  image: python:3.12
+  image: python:3.15
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:

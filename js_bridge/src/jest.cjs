@@ -22,7 +22,7 @@ class JestReporter {
   #finishedFiles = 0;
   #config;
   #options;
-  #journal = /** @type {Journal} */ (/** @type {unknown} */ (undefined));
+  #journal = /** @type {InstanceType<typeof Journal>} */ (/** @type {unknown} */ (undefined));
 
   /**
    * @param {import('@jest/types').Config.GlobalConfig} config

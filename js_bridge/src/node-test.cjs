@@ -26,7 +26,7 @@ module.exports = async function* report(source) {
 };
 
 /**
- * @param {Journal} journal
+ * @param {InstanceType<typeof Journal>} journal
  * @param {any} test
  * @param {string[]} names
  * @param {boolean} passed

@@ -11,7 +11,7 @@ const { Journal, describe, standsAside } = require('./journal.cjs');
  */
 
 class PlaywrightReporter {
-  /** @type {Journal | undefined} */
+  /** @type {InstanceType<typeof Journal> | undefined} */
   #journal;
   /** @type {TestCase[]} */
   #tests = [];

@@ -18,7 +18,7 @@ const SETUP = fileURLToPath(new URL('vitest-setup.js', import.meta.url)).replace
  */
 
 export default class VitestReporter {
-  /** @type {Journal | undefined} */
+  /** @type {InstanceType<typeof Journal> | undefined} */
   #journal;
   /** @type {any} Its shape differs between Vitest's versions. */
   #vitest;
@@ -115,7 +115,7 @@ export default class VitestReporter {
   }
 
   /**
-   * @param {Journal} journal
+   * @param {InstanceType<typeof Journal>} journal
    * @param {File} file
    * @param {Task} task
    * @param {string[]} names

@@ -28,12 +28,12 @@ jobs:
   verify:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # The base commit must be in the clone.
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - name: Install Assertiva
         env:
           SOURCE: %s
@@ -127,7 +127,7 @@ def hook(root: Path) -> Proposal:
         groups.append({"hooks": [{"type": "command", "command": _hook_command(root), "timeout": _HOOK_SECONDS}]})
     except (ValueError, RecursionError) as error:
         raise Refusal(f"{_SETTINGS} is not valid JSON: {error}. Correct it and run again.") from None
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         raise Refusal(f"In {_SETTINGS}, hooks.Stop must be a list of objects. Correct it and run again.") from None
     indent = found[1] if (found := re.search(r"\n([ \t]+)\S", old or "")) else "  "
     new = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"

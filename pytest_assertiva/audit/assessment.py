@@ -107,7 +107,7 @@ def _last_report(folder: Path) -> Report:
     try:
         report = Report.model_validate_json((folder / "audit.json").read_bytes())
         plain = Report.model_validate_json((folder / _UNASSESSED).read_bytes()) if report.assessment else report
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise Refusal(f"There is no audit in {folder} to assess. Run one, or name its --report-dir.") from None
     return plain
 

@@ -1,6 +1,6 @@
 """An audit's two promises: the project is left as it was, and no secret reaches the report."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from pytest_assertiva.evidence.report import Report
 from pytest_assertiva.evidence.sections import Headline, NextStep
@@ -11,12 +11,11 @@ from pytest_assertiva.workspace.secrets import Redactor
 if TYPE_CHECKING:
     from pytest_assertiva.audit.state import Audit
 
-AnyReport = TypeVar("AnyReport", bound=Report)
 
 _MOST_NAMED = 20
 
 
-def note_changes(audit: "Audit", changed: list[str]) -> None:
+def note_changes(audit: Audit, changed: list[str]) -> None:
     report = audit.report
     report.changed_files = changed
     if changed:
@@ -28,7 +27,7 @@ def note_changes(audit: "Audit", changed: list[str]) -> None:
         report.next_step = NextStep(text=step)
 
 
-def without_secrets(report: AnyReport, redactor: Redactor) -> AnyReport:
+def without_secrets[AnyReport: Report](report: AnyReport, redactor: Redactor) -> AnyReport:
     """A secret can also come in by a test's id, an address or a mutant's failure."""
     if not redactor.has_telling_values or not redactor.is_in(encode_report(report).decode()):
         return report

@@ -38,7 +38,7 @@ class Audit:
     """The paths of components that need not run, each with the reason."""
     imports: list[tuple[str, Imported]] = field(default_factory=list)
     """Other tools' reports, each with the path that the user gave."""
-    checks: "list[Check]" = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
     """The CI steps that `--run-check` may replay."""
     subset: Subset | None = None
     execution: Execution | None = None

@@ -182,7 +182,7 @@ class ScriptCase(Case):
         return None
 
     def runner_awaits(self, check: Check) -> bool:
-        """Vitest waits for a forgotten `resolves` or `rejects` at the end of the test."""
+        """At the end of a test, Vitest fails on a forgotten `resolves` or `rejects`. Before version 5 it waits."""
         is_vitest = "chai-assert" in self.watched or "vitest" in self.support.facts.imports.values()
         return is_vitest and check.loose_end == "matcher" and check.library == "expect"
 

@@ -27,7 +27,7 @@ class JvmCase(Case):
     rewording = _ON_THE_JVM
 
 
-def pytest_assertiva_findings(suite: "Suite") -> Iterator[Finding]:
+def pytest_assertiva_findings(suite: Suite) -> Iterator[Finding]:
     ran = {test.name.rpartition("::")[2] for test in suite.run.tests if test.attempts}
     for path, facts in suite.test_files.items():
         for function in facts.functions if path.endswith(JVM_SUFFIXES) else ():
@@ -44,7 +44,7 @@ def pytest_assertiva_findings(suite: "Suite") -> Iterator[Finding]:
                 )
 
 
-def _why_not_run(suite: "Suite", facts: FileFacts, function: Function) -> tuple[str, str] | None:
+def _why_not_run(suite: Suite, facts: FileFacts, function: Function) -> tuple[str, str] | None:
     is_jupiter = facts.imports.get("Test") == "org.junit.jupiter.api"
     if function.title and is_jupiter:
         if word := next((word for word in ("private", "static") if word in function.decorators), None):
@@ -65,7 +65,7 @@ def _why_not_run(suite: "Suite", facts: FileFacts, function: Function) -> tuple[
     return None
 
 
-def _lacks_annotation(suite: "Suite", facts: FileFacts, function: Function) -> bool:
+def _lacks_annotation(suite: Suite, facts: FileFacts, function: Function) -> bool:
     if not function.checks or function.parameters or not _KEYWORDS.issuperset(function.decorators):
         return False
     has_siblings = any(other.owner == function.owner and "Test" in other.decorators for other in facts.functions)

@@ -113,7 +113,7 @@ class _Evidence:
         return None
 
     @cached_property
-    def _past(self) -> list[tuple["PastRun", set[str], set[str]]]:
+    def _past(self) -> list[tuple[PastRun, set[str], set[str]]]:
         """Earlier runs, newest first, each with the names that passed and failed."""
         from pytest_assertiva.evidence.history import History
 

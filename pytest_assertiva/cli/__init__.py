@@ -9,9 +9,11 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
+lazy import difflib
 
 from pytest_assertiva import __version__
 from pytest_assertiva.errors import ExitStatus, Refusal, explain
+lazy from pytest_assertiva.progress import watching
 
 _COMMANDS = {
     "audit": "a read-only audit of any project",
@@ -65,8 +67,6 @@ def _main(words: list[str]) -> int:
         )
         parser.error(f"there is no command {words[0]!r}. {hint}")
     arguments = parser.parse_args(words)
-    from pytest_assertiva.progress import watching
-
     # Python ends with several garbage collections, which would take a tenth of a short command's time.
     atexit.register(gc.freeze)
     try:
@@ -102,8 +102,6 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _nearest(word: str, known: Iterable[str]) -> str:
-    import difflib
-
     return "".join(f"Did you mean {match}?" for match in difflib.get_close_matches(word, list(known), n=1, cutoff=0.7))
 
 

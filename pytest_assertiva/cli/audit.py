@@ -7,12 +7,9 @@ examples:
   assertiva audit --provision --prove        in a fresh environment, make each test show that it can fail
 """
 
-from __future__ import annotations
-
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pytest_assertiva.cli.imports import add_import_options
 from pytest_assertiva.cli.output import add_output_options, deliver, report_folder
@@ -20,9 +17,11 @@ from pytest_assertiva.cli.running import add_mutation_limits, add_running_option
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_home
 from pytest_assertiva.progress import tell
-
-if TYPE_CHECKING:
-    from pytest_assertiva.evidence.report import Report
+lazy from pytest_assertiva.audit.assessment import assessed_report
+lazy from pytest_assertiva.audit.gates import gates
+lazy from pytest_assertiva.audit.pipeline import audit_project
+lazy from pytest_assertiva.evidence.report import Report
+lazy from pytest_assertiva.probe.bulk import rare_collections
 
 # Each of these options implies --execute.
 _NEED_A_RUN = ("refactor", "challenge_ui", "changed_since", "mutate", "prove", "provision", "only")
@@ -71,8 +70,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.probe.bulk import rare_collections
-
     root = _root(arguments)
     arguments.report_dir = report_folder(arguments, root)
     arguments.execute = arguments.execute or any(getattr(arguments, option) for option in _NEED_A_RUN)
@@ -103,16 +100,11 @@ def _root(arguments: argparse.Namespace) -> Path:
 
 
 def _report(root: Path, arguments: argparse.Namespace) -> Report:
-    from pytest_assertiva.audit.gates import gates
-    from pytest_assertiva.audit.pipeline import audit_project
-
     settings = settings_of(arguments, root)
     # The audited project does not decide how this command exits.
     words = [word.lower() for written in arguments.fail_on or () for word in written.replace(",", " ").split()]
     settings.update("fail-on", [word for word in words if word != "failures"], "--fail-on")
     if arguments.assessment:
-        from pytest_assertiva.audit.assessment import assessed_report
-
         if arguments.execute or arguments.imports:
             raise Refusal("--assessment attaches a review to the last audit, and makes no new one. Give it alone.")
         report = assessed_report(arguments.assessment, root, report_folder(arguments, root), settings)

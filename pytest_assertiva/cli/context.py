@@ -14,6 +14,10 @@ from pytest_assertiva.cli.output import add_printing_options
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.home import project_around
 from pytest_assertiva.probe.bulk import rare_collections
+lazy from pytest_assertiva.context.briefing import brief
+lazy from pytest_assertiva.context.budget import fit
+lazy from pytest_assertiva.context.index.store import load_index
+lazy from pytest_assertiva.context.telling import context_lines
 
 _FEWEST_CHARS = 1000
 
@@ -28,11 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.context.briefing import brief
-    from pytest_assertiva.context.budget import fit
-    from pytest_assertiva.context.index.store import load_index
-    from pytest_assertiva.context.telling import context_lines
-
     if arguments.max_chars < _FEWEST_CHARS:
         raise Refusal(f"--max-chars must be at least {_FEWEST_CHARS}.")
     root = project_around(Path.cwd().resolve())

@@ -16,6 +16,13 @@ from pytest_assertiva.cli.output import add_output_options, deliver, print_lines
 from pytest_assertiva.cli.running import add_running_options, count, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_around
+lazy from pytest_assertiva.diagnose.inquiry import Inquiry, Question
+lazy from pytest_assertiva.diagnose.telling import tell
+lazy from pytest_assertiva.evidence.history import History, is_switched_off
+lazy from pytest_assertiva.report.text import printable
+lazy from pytest_assertiva.settings import load_settings
+lazy from pytest_assertiva.workspace.git import merge_base
+lazy from pytest_assertiva.workspace.lab import open_lab
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,14 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.diagnose.inquiry import Inquiry, Question
-    from pytest_assertiva.diagnose.telling import tell
-    from pytest_assertiva.evidence.history import History, is_switched_off
-    from pytest_assertiva.report.text import printable
-    from pytest_assertiva.settings import load_settings
-    from pytest_assertiva.workspace.git import merge_base
-    from pytest_assertiva.workspace.lab import open_lab
-
     start = Path.cwd().resolve()
     root = project_around(start)
     if arguments.since:

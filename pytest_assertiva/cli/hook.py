@@ -17,6 +17,7 @@ from pathlib import Path
 
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_around
+lazy from pytest_assertiva.agents.turn import check_turn
 
 _MAY_STOP, _COULD_NOT_START, _BLOCK = 0, 1, 2
 _ADVICE = "Fix the cause, or tell the user this verdict as it is. Do not weaken, skip, delete or waive a test."
@@ -27,8 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.agents.turn import check_turn
-
     # A refusal's usual status would block the agent, at every turn.
     try:
         event = json.loads((b"" if sys.stdin.isatty() else sys.stdin.buffer.read()).strip() or b"{}")

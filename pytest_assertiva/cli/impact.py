@@ -12,6 +12,12 @@ from pytest_assertiva.cli.answers import answer, save
 from pytest_assertiva.cli.output import add_printing_options
 from pytest_assertiva.home import project_around
 from pytest_assertiva.probe.bulk import rare_collections
+lazy from pytest_assertiva.context.impact import impact_of
+lazy from pytest_assertiva.context.index.store import load_index
+lazy from pytest_assertiva.context.picture import call_graph
+lazy from pytest_assertiva.context.search import files_for
+lazy from pytest_assertiva.context.targets import find_target, is_sentence
+lazy from pytest_assertiva.context.telling import impact_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,13 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.context.impact import impact_of
-    from pytest_assertiva.context.index.store import load_index
-    from pytest_assertiva.context.picture import call_graph
-    from pytest_assertiva.context.search import files_for
-    from pytest_assertiva.context.targets import find_target, is_sentence
-    from pytest_assertiva.context.telling import impact_lines
-
     root = project_around(Path.cwd().resolve())
     with rare_collections():
         index = load_index(root)

@@ -8,24 +8,22 @@ examples:
   assertiva improve --discard                      drop the workspace
 """
 
-from __future__ import annotations
-
 import argparse
 import dataclasses
 import json
 import os
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pytest_assertiva.cli.output import add_output_options, deliver, print_lines, report_folder
 from pytest_assertiva.cli.running import add_mutation_limits, add_running_options, settings_of, setup_of
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_home
 from pytest_assertiva.probe.bulk import rare_collections
-
-if TYPE_CHECKING:
-    from pytest_assertiva.improve.records import Wishes
+lazy from pytest_assertiva.improve.controls import read_controls
+lazy from pytest_assertiva.improve.flow import Flow
+lazy from pytest_assertiva.improve.records import Wishes
+lazy from pytest_assertiva.improve.workspace import Workspace, project_of
 
 _STATES = ("baseline", "candidate")
 
@@ -66,9 +64,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _improve(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.improve.flow import Flow
-    from pytest_assertiva.improve.workspace import Workspace, project_of
-
     root = project_of(arguments.path.expanduser().resolve())
     if not root.is_dir():
         raise Refusal(f"{arguments.path} is not a folder. Name the project's top folder, and files with --mutate.")
@@ -92,8 +87,6 @@ def _improve(arguments: argparse.Namespace) -> int:
 
 
 def _wish(arguments: argparse.Namespace, root: Path, wishes: Wishes, has_baseline: bool) -> None:
-    from pytest_assertiva.improve.controls import read_controls
-
     if arguments.mutate or arguments.no_mutate:
         wishes.targets = [_from_root(target, root) for target in arguments.mutate or ()]
     if arguments.negative_controls:

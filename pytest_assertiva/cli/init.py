@@ -14,6 +14,7 @@ from pytest_assertiva.cli.answers import answer
 from pytest_assertiva.cli.output import add_printing_options, print_lines
 from pytest_assertiva.home import project_around
 from pytest_assertiva.report.text import printable
+lazy from pytest_assertiva.agents import setup
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.agents import setup
-
     root = project_around(Path.cwd().resolve())
     wants_ci = arguments.ci or arguments.source is not None
     is_default = not (arguments.skill or arguments.hook or wants_ci)

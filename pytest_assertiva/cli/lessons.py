@@ -15,6 +15,8 @@ from pytest_assertiva.cli.output import add_printing_options
 from pytest_assertiva.errors import Refusal
 from pytest_assertiva.home import project_around
 from pytest_assertiva.report.text import counted
+lazy from pytest_assertiva.context.lessons import Lessons
+lazy from pytest_assertiva.context.past import survivors_of
 
 _DONE = {"pin": "Pinned", "forget": "Forgot", "promote": "Promoted"}
 
@@ -26,9 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.context.lessons import Lessons
-    from pytest_assertiva.context.past import survivors_of
-
     root = project_around(Path.cwd().resolve())
     lessons = Lessons(root, survivors_of(root))
     if (arguments.action == "list") != (arguments.id is None):

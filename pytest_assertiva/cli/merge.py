@@ -11,6 +11,7 @@ from pathlib import Path
 from pytest_assertiva.cli.output import add_output_options, deliver
 from pytest_assertiva.errors import ExitStatus
 from pytest_assertiva.settings import load_settings
+lazy from pytest_assertiva.merging import merge
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.merging import merge
-
     root = Path.cwd()
     settings = load_settings(root)
     if arguments.fail_on:

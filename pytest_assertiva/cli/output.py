@@ -1,7 +1,5 @@
 """The options and the output that every reporting command shares."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import os
@@ -9,14 +7,18 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import tempfile
 
 from pytest_assertiva import progress
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import home_folder, project_home
-
-if TYPE_CHECKING:
-    from pytest_assertiva.evidence.report import Report
+lazy from pytest_assertiva.evidence.report import Report
+lazy from pytest_assertiva.formats.ctrf import ctrf_report
+lazy from pytest_assertiva.report.encoding import encode, encode_report
+lazy from pytest_assertiva.report.files import write_report
+lazy from pytest_assertiva.report.markdown import markdown_summary
+lazy from pytest_assertiva.report.sarif import sarif_log
+lazy from pytest_assertiva.report.terminal import one_line, summary_lines
 
 _COLOURS = {"heading": 1, "bad": 31, "warn": 33, "good": 32, "dim": 2}
 
@@ -50,8 +52,6 @@ def write_somewhere(arguments: argparse.Namespace, root: Path, write: Callable[[
         return folder
     except OSError as error:
         problem = f"Cannot write the report to {folder}: {error.strerror}."
-    import tempfile
-
     with contextlib.ExitStack() as cleanup:
         try:
             spare = Path(tempfile.mkdtemp(prefix="assertiva-report-"))
@@ -68,10 +68,6 @@ def write_somewhere(arguments: argparse.Namespace, root: Path, write: Callable[[
 
 def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str) -> ExitStatus:
     """Write the report's files, print what was asked for, and give the status that its gates call for."""
-    from pytest_assertiva.report.encoding import encode_report
-    from pytest_assertiva.report.files import write_report
-    from pytest_assertiva.report.terminal import one_line, summary_lines
-
     evidence = encode_report(report)
     folder = write_somewhere(arguments, root, lambda folder: write_report(report, folder, name, evidence))
     try:
@@ -89,11 +85,6 @@ def deliver(report: Report, arguments: argparse.Namespace, root: Path, name: str
 
 
 def _write_exports(report: Report, arguments: argparse.Namespace) -> None:
-    from pytest_assertiva.formats.ctrf import ctrf_report
-    from pytest_assertiva.report.encoding import encode
-    from pytest_assertiva.report.markdown import markdown_summary
-    from pytest_assertiva.report.sarif import sarif_log
-
     if arguments.markdown:
         with arguments.markdown.open("a", encoding="utf-8", errors="replace") as summary:
             summary.write(markdown_summary(report))

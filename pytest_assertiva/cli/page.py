@@ -14,6 +14,9 @@ from pytest_assertiva.cli.output import add_output_options, deliver
 from pytest_assertiva.cli.running import count, seconds
 from pytest_assertiva.errors import ExitStatus
 from pytest_assertiva.home import write_atomically
+lazy from pytest_assertiva.pages.check import run_check
+lazy from pytest_assertiva.pages.options import Options
+lazy from pytest_assertiva.pages.reporting import page_report
 
 _REPEATABLE = {
     "--allow-origin": ("ORIGIN", "let the page load from this origin too, such as a CDN or its own API"),
@@ -44,10 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.pages.check import run_check
-    from pytest_assertiva.pages.options import Options
-    from pytest_assertiva.pages.reporting import page_report
-
     options = Options(
         entry=arguments.entry,
         login_state=arguments.login_state,

@@ -1,17 +1,13 @@
 """The options of every command that runs a project's tests."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import os
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pytest_assertiva.settings import Settings
-    from pytest_assertiva.workspace.lab import Setup
+lazy from pytest_assertiva.settings import Settings, load_settings
+lazy from pytest_assertiva.workspace.lab import Setup
 
 
 def add_running_options(parser: argparse.ArgumentParser) -> None:
@@ -59,8 +55,6 @@ def add_mutation_limits(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
 
 def settings_of(arguments: argparse.Namespace, root: Path) -> Settings:
     """The project's, with the limits that the command line gives."""
-    from pytest_assertiva.settings import load_settings
-
     settings = load_settings(root)
     for name in ("workers", "budget"):
         if (value := getattr(arguments, name)) is not None:
@@ -69,8 +63,6 @@ def settings_of(arguments: argparse.Namespace, root: Path) -> Settings:
 
 
 def setup_of(arguments: argparse.Namespace) -> Setup:
-    from pytest_assertiva.workspace.lab import Setup
-
     python = arguments.python
     if python and (os.sep in python or os.path.isdir(python)):
         python = os.path.abspath(os.path.expanduser(python))

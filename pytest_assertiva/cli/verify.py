@@ -15,6 +15,9 @@ from pytest_assertiva.cli.running import add_mutation_limits, add_running_option
 from pytest_assertiva.errors import ExitStatus, Refusal
 from pytest_assertiva.home import project_around
 from pytest_assertiva.probe.bulk import rare_collections, set_aside
+lazy from pytest_assertiva.verify import github
+lazy from pytest_assertiva.verify.change import read_change
+lazy from pytest_assertiva.verify.verdict import Demands, verify
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,10 +40,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _verify(arguments: argparse.Namespace) -> int:
-    from pytest_assertiva.verify import github
-    from pytest_assertiva.verify.change import read_change
-    from pytest_assertiva.verify.verdict import Demands, verify
-
     if arguments.github and arguments.json:
         raise Refusal("--json prints nothing but the report, and --github prints annotations. Choose one.")
     root = arguments.path.expanduser().resolve() if arguments.path else project_around(Path.cwd().resolve())

@@ -50,7 +50,7 @@ class _Choices:
                 raise ValueError(f"its format is version {stored['version']}")
             self.kept = {lesson["id"]: Lesson(**lesson) for lesson in stored["kept"]}
             self.forgotten = set(stored["forgotten"])
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             pass
         except (ValueError, KeyError, TypeError) as error:
             raise Refusal(f"Cannot read {self._file}: {error}. Correct it, or remove it to start afresh.") from None

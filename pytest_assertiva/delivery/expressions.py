@@ -20,7 +20,7 @@ class Closed(dict[str, Any]):
 def evaluate(text: str, context: Mapping[str, Any]) -> Any:
     try:
         return _Parser(text, context).expression()
-    except (IndexError, ValueError, RecursionError):
+    except IndexError, ValueError, RecursionError:
         return UNKNOWN
 
 

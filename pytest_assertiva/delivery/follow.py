@@ -105,7 +105,7 @@ class Follower:
             return self._commands(reading), reading.end
         except Unreadable as error:
             self.problems[error.place] = str(error)
-        except (OverflowError, RecursionError, ValueError):
+        except OverflowError, RecursionError, ValueError:
             self.problems[site.place] = say("It leads to more commands than can be followed.")
         return [unknown_command([text.strip().partition("\n")[0]], site)], None
 

@@ -20,7 +20,7 @@ class Token:
 @dataclass
 class Statement:
     tokens: list[Token] = field(default_factory=list)
-    blocks: list[list["Statement"]] = field(default_factory=list)
+    blocks: list[list[Statement]] = field(default_factory=list)
 
     @property
     def name(self) -> str:

@@ -124,7 +124,7 @@ def take_inventory(repository: Repository) -> Inventory:
         except Unreadable as error:
             inventory.problems[error.place] = str(error)
             inventory.elsewhere.append((error.place, str(error)))
-        except (OverflowError, RecursionError):
+        except OverflowError, RecursionError:
             inventory.problems[Place(path)] = say("It leads to more commands than can be followed.")
             inventory.elsewhere.append((Place(path), inventory.problems[Place(path)]))
     inventory.pipelines += read_local(follower)

@@ -34,7 +34,7 @@ def read_local(follower: Follower) -> Iterator[Pipeline]:
             pipeline.jobs = list(readers[path](follower, path))
         except Unreadable as error:
             follower.problems[error.place] = str(error)
-        except (OverflowError, RecursionError, ValueError):
+        except OverflowError, RecursionError, ValueError:
             follower.problems[Place(path)] = say("It leads to more commands than can be followed.")
         if pipeline.jobs:
             yield pipeline

@@ -25,7 +25,7 @@ class Rule:
 
 
 class Makefile:
-    def __init__(self, follower: "Follower", path: str, site: Site, overrides: dict[str, str]) -> None:
+    def __init__(self, follower: Follower, path: str, site: Site, overrides: dict[str, str]) -> None:
         self.rules: dict[str, Rule] = {}
         self.shell_calls: dict[str, Place] = {}
         self.is_whole = True
@@ -132,7 +132,7 @@ def _lines(repository: Repository, path: str) -> Iterator[tuple[Place, str]]:
         number += line.count("\n") + 1
 
 
-def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Command] | None:
+def follow(follower: Follower, words: Sequence[str], site: Site) -> list[Command] | None:
     options = read_options(words[1:], "-C --directory -f --file --makefile -I")
     for folder in options.values("-C", "--directory"):
         site = replace(site, folder=join(site.folder, folder))
@@ -161,7 +161,7 @@ def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Comma
 
 
 def _made(
-    follower: "Follower", makefile: Makefile, targets: list[str], site: Site, done: set[str], is_goal: bool = False
+    follower: Follower, makefile: Makefile, targets: list[str], site: Site, done: set[str], is_goal: bool = False
 ) -> Iterator[Command]:
     for target in targets:
         if target in done:

@@ -34,7 +34,7 @@ UNKNOWN_ARGUMENTS = (unknown("arguments"),)
 class Unreadable(Exception):
     """A file cannot be used. The message names the cause."""
 
-    def __init__(self, place: "Place", cause: str) -> None:
+    def __init__(self, place: Place, cause: str) -> None:
         super().__init__(cause)
         self.place = place
 

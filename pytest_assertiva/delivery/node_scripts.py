@@ -48,7 +48,7 @@ _UPKEEP = (
 )
 
 
-def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Command] | None:
+def follow(follower: Follower, words: Sequence[str], site: Site) -> list[Command] | None:
     program, repository = program_of(words[0]), follower.repository
     if program in _SEVERAL:
         return _several(follower, words, site)
@@ -111,7 +111,7 @@ def _packages(repository: Repository, folder: str, options: Options) -> list[str
     return [path for path in inner if any(is_named(path, pattern) for pattern in filters)]
 
 
-def _with_hooks(follower: "Follower", name: str, site: Site, arguments: Sequence[str]) -> list[Command]:
+def _with_hooks(follower: Follower, name: str, site: Site, arguments: Sequence[str]) -> list[Command]:
     manifest = join(site.folder, "package.json")
     scripts, commands = follower.repository.json(manifest, "scripts"), []
     for script in (f"pre{name}", name, f"post{name}"):
@@ -124,7 +124,7 @@ def _with_hooks(follower: "Follower", name: str, site: Site, arguments: Sequence
     return commands
 
 
-def _several(follower: "Follower", words: Sequence[str], site: Site) -> list[Command]:
+def _several(follower: Follower, words: Sequence[str], site: Site) -> list[Command]:
     options = read_options(
         words[1:], "--max-parallel -n --names --prefix-colors --success" + " -c" * ("concurrently" in words[0])
     )

@@ -21,7 +21,7 @@ _SELECTING = ("-s", "-e", "--session", "--sessions")
 
 
 class Noxfile:
-    def __init__(self, follower: "Follower", path: str, posargs: Sequence[str] = ()) -> None:
+    def __init__(self, follower: Follower, path: str, posargs: Sequence[str] = ()) -> None:
         self._follower, self._path, self._posargs = follower, path, list(posargs)
         self._tree: ast.Module = follower.repository.parsed(path, "Python", parse)
         self._functions = {node.name: node for node in self._tree.body if isinstance(node, ast.FunctionDef)}
@@ -140,7 +140,7 @@ def _only_value(name: str, scope: ast.AST) -> ast.expr | None:
     return None if is_changed else next(values, None)
 
 
-def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Command] | None:
+def follow(follower: Follower, words: Sequence[str], site: Site) -> list[Command] | None:
     options = read_options(
         words[1:],
         "-s -e --session --sessions -t --tags -k -f --noxfile -p --python --force-python -P -db "

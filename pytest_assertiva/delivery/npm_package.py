@@ -107,7 +107,7 @@ def _pack(copy: ProjectCopy, home: Path, builds: bool, artifact: Artifact) -> se
         # The package's own scripts print before the listing.
         report = json.loads(text[max(text.rfind("[\n  {\n"), text.rfind("\n{\n"), 0) :])
         return {file["path"] for file in next(iter(report.values() if isinstance(report, dict) else report))["files"]}
-    except (ValueError, KeyError, TypeError, StopIteration):
+    except ValueError, KeyError, TypeError, StopIteration:
         raise Unanswered(say("npm's list of the packed files cannot be read.")) from None
 
 

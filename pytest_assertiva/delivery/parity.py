@@ -163,10 +163,10 @@ def untested_browsers(inventory: Inventory) -> Iterator[Verdict]:
             yield unless_unknown(finding, blind, say("Whether CI runs these tests: {names}.", names=some(missing)))
 
 
-def _projects(tree: "Node") -> dict[str, int]:
+def _projects(tree: Node) -> dict[str, int]:
     """Each one's name and line, but for those that others bring along."""
 
-    def values(node: "Node", *keys: str) -> list["Node"]:
+    def values(node: Node, *keys: str) -> list[Node]:
         pairs = (
             pair for pair in walk(node) if pair.type == "pair" and text_of(pair.child_by_field_name("key")) in keys
         )

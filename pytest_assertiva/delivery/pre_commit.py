@@ -24,7 +24,7 @@ _PROGRAMS = {
 }
 
 
-def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Command] | None:
+def follow(follower: Follower, words: Sequence[str], site: Site) -> list[Command] | None:
     options = read_options(words[1:], "-c --config --hook-stage --from-ref --to-ref --color --source --origin")
     if options.positional[:1] != ["run"]:
         return [Command(tuple(words), site, "setup", "pre-commit")]
@@ -41,7 +41,7 @@ def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Comma
     ]
 
 
-def hooks(follower: "Follower", path: str, site: Site) -> Iterator[tuple[set[str], list[str], list[Command]]]:
+def hooks(follower: Follower, path: str, site: Site) -> Iterator[tuple[set[str], list[str], list[Command]]]:
     """Each hook's names, its stages if it is limited to some, and what it runs."""
     config = mapping(follower.repository.yaml(path)[0])
     for source in map(mapping, listed(config.get("repos"))):
@@ -54,7 +54,7 @@ def hooks(follower: "Follower", path: str, site: Site) -> Iterator[tuple[set[str
             yield {name, scalar(hook.get("alias")) or name}, stages, _commands(follower, hook, inner)
 
 
-def _commands(follower: "Follower", hook: dict[str, Any], site: Site) -> list[Command]:
+def _commands(follower: Follower, hook: dict[str, Any], site: Site) -> list[Command]:
     name, arguments = scalar(hook.get("id")), strings(hook.get("args"))
     if hook.get("entry") and hook.get("language") not in ("pygrep", "fail"):
         commands = follower.command([*shlex.split(scalar(hook["entry"])), *arguments], site)

@@ -213,5 +213,5 @@ def _holds(expression: str, fits: Callable[[str], bool | None]) -> bool | None:
 
     try:
         return value(ast.parse(re.sub(r"[^\s()]+", numbered, expression).strip(), mode="eval").body)
-    except (SyntaxError, RecursionError, MemoryError):
+    except SyntaxError, RecursionError, MemoryError:
         return None

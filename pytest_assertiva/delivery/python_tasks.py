@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 PROGRAMS = ("pixi", "pdm", "poe", "hatch")
 
 
-def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Command] | None:
+def follow(follower: Follower, words: Sequence[str], site: Site) -> list[Command] | None:
     program = program_of(words[0])
     if program != "poe" and "run" not in words[1:4]:
         return None
@@ -45,7 +45,7 @@ def _tasks(repository: Repository, program: str, folder: str, env: str) -> tuple
 
 
 def _run(
-    follower: "Follower", path: str, tasks: dict[str, Any], name: str, arguments: list[str], site: Site
+    follower: Follower, path: str, tasks: dict[str, Any], name: str, arguments: list[str], site: Site
 ) -> list[Command]:
     if name not in tasks or f"{path}: {name}" in site.via:
         return follower.command([name, *arguments], site)

@@ -124,5 +124,5 @@ def glob_pattern(pattern: str) -> re.Pattern[str]:
             parts.append(meanings.get(token) or (token if token[1:] else re.escape(token)))
     try:
         return re.compile("".join(parts))
-    except (re.error, RecursionError):
+    except re.error, RecursionError:
         return re.compile(re.escape(pattern))

@@ -73,16 +73,16 @@ class ShellRun:
                 status = leaving.status
         return status
 
-    def _do(self, node: "Node") -> int:
+    def _do(self, node: Node) -> int:
         self._spend()
         handler: Callable[[Node], int] = getattr(self, f"_{node.type}", self._sequence)
         self._status = handler(node)
         return self._status
 
-    def _sequence(self, node: "Node") -> int:
+    def _sequence(self, node: Node) -> int:
         return self._each(node.named_children)
 
-    def _each(self, nodes: Sequence["Node"]) -> int:
+    def _each(self, nodes: Sequence[Node]) -> int:
         status = 0
         for node in nodes:
             if node.next_sibling and node.next_sibling.type == "&":
@@ -109,7 +109,7 @@ class ShellRun:
         if status and self.has_failed:
             self.absorber = self.absorber or absorber
 
-    def _key(self, node: "Node", words: Sequence[str] = ()) -> Key:
+    def _key(self, node: Node, words: Sequence[str] = ()) -> Key:
         start = self._script.place
         return Place(start.path, start.line + node.start_point[0]), node.start_byte, tuple(words)
 
@@ -117,7 +117,7 @@ class ShellRun:
         self.asked.setdefault(key, self.has_failed and may_read_results)
         return self._choices.get(key, True)
 
-    def _apart(self, node: "Node", whole: bool = True) -> int:
+    def _apart(self, node: Node, whole: bool = True) -> int:
         """In a subshell."""
         outer, self.state = self.state, self.state.copy()
         try:
@@ -127,10 +127,10 @@ class ShellRun:
         finally:
             self.state = outer
 
-    def _subshell(self, node: "Node") -> int:
+    def _subshell(self, node: Node) -> int:
         return self._checked(self._apart(node, whole=False))
 
-    def _list(self, node: "Node", piped_into: Sequence["Node"] = (), redirected: "Node | None" = None) -> int:
+    def _list(self, node: Node, piped_into: Sequence[Node] = (), redirected: Node | None = None) -> int:
         """The grammar gives a whole list the redirection, and then the pipe, that belong to its last command."""
         left, sign, *_, right = (child for child in node.children if child.type != "comment")
         with self._testing():
@@ -141,10 +141,10 @@ class ShellRun:
         self._redirections(redirected or node)
         return self._pipe([right, *piped_into]) if piped_into else self._do(right)
 
-    def _pipeline(self, node: "Node") -> int:
+    def _pipeline(self, node: Node) -> int:
         return self._pipe([child for child in node.named_children if child.type != "comment"])
 
-    def _pipe(self, parts: list["Node"]) -> int:
+    def _pipe(self, parts: list[Node]) -> int:
         first = parts[0].child_by_field_name("body") if parts[0].type == "redirected_statement" else parts[0]
         if first and first.type == "list":
             return self._list(first, parts[1:], parts[0])
@@ -158,20 +158,20 @@ class ShellRun:
         self._absorb("pipe", not status and any(statuses))
         return self._checked(status)
 
-    def _negated_command(self, node: "Node", piped_into: Sequence["Node"] = ()) -> int:
+    def _negated_command(self, node: Node, piped_into: Sequence[Node] = ()) -> int:
         with self._testing():
             status = self._pipe([*node.named_children, *piped_into]) if piped_into else self._sequence(node)
         self._absorb("condition", status)
         return int(not status)
 
-    def _redirected_statement(self, node: "Node") -> int:
+    def _redirected_statement(self, node: Node) -> int:
         body = node.child_by_field_name("body")
         if body and body.type == "list":
             return self._list(body, redirected=node)
         self._redirections(node)
         return self._do(body) if body else 0
 
-    def _redirections(self, node: "Node") -> None:
+    def _redirections(self, node: Node) -> None:
         for redirect in node.children_by_field_name("redirect"):
             target = self._expand.words(redirect.children_by_field_name("destination")[:1])
             if target and ">" in text_of(redirect) and not re.fullmatch(r"\d|-|/dev/(null|std\w+)", target[0]):
@@ -183,7 +183,7 @@ class ShellRun:
                 for command in inner:
                     self._apart(command)
 
-    def _if_statement(self, node: "Node") -> int:
+    def _if_statement(self, node: Node) -> int:
         children = node.children
         then = next((index for index, child in enumerate(children) if child.type == "then"), 0)
         clauses = [clause for clause in children if clause.type in ("elif_clause", "else_clause")]
@@ -195,13 +195,13 @@ class ShellRun:
                 return self._each([child for child in clause.children[then:] if child.is_named])
         return 0
 
-    def _passes(self, condition: Sequence["Node"]) -> bool:
+    def _passes(self, condition: Sequence[Node]) -> bool:
         with self._testing():
             status = self._each(condition)
         self._absorb("condition", status)
         return not status
 
-    def _while_statement(self, node: "Node") -> int:
+    def _while_statement(self, node: Node) -> int:
         before = self.has_failed
         passes = self._passes([child for child in node.children_by_field_name("condition") if child.is_named])
         status = self._turns(node, [None]) if passes == (node.children[0].type == "while") else 0
@@ -209,16 +209,16 @@ class ShellRun:
         self.is_unsure |= self.has_failed and not before
         return status
 
-    def _for_statement(self, node: "Node") -> int:
+    def _for_statement(self, node: Node) -> int:
         values = node.children_by_field_name("value")
         words = self._expand.words(values) if values else self._arguments
         is_open = len(words) > _MOST_TURNS or any(re.search(r"[*?{]", word) for word in words)
         return self._turns(node, [unknown("each")] if is_open else words)
 
-    def _c_style_for_statement(self, node: "Node") -> int:
+    def _c_style_for_statement(self, node: Node) -> int:
         return self._turns(node, [None])
 
-    def _turns(self, node: "Node", values: Sequence[str | None]) -> int:
+    def _turns(self, node: Node, values: Sequence[str | None]) -> int:
         status, body = 0, node.child_by_field_name("body")
         for value in values if body else ():
             if value is not None:
@@ -233,7 +233,7 @@ class ShellRun:
                     break
         return status
 
-    def _case_statement(self, node: "Node") -> int:
+    def _case_statement(self, node: Node) -> int:
         subject = "".join(self._expand.words(node.children_by_field_name("value")))
         for item in (child for child in node.named_children if child.type == "case_item"):
             patterns = item.children_by_field_name("value")
@@ -242,35 +242,35 @@ class ShellRun:
                 return self._each([child for child in item.named_children if child not in patterns])
         return 0
 
-    def _test_command(self, node: "Node") -> int:
-        def flat(part: "Node") -> list[str]:
+    def _test_command(self, node: Node) -> int:
+        def flat(part: Node) -> list[str]:
             if part.type.endswith("_expression") or part.type == "test_command":
                 return [word for child in part.children for word in flat(child)]
             return [self._expand.value(part)]
 
         return self._test(node, flat(node)[1:-1])
 
-    def _test(self, node: "Node", words: Sequence[str]) -> int:
+    def _test(self, node: Node, words: Sequence[str]) -> int:
         result = None if self._doubts_all else holds(words)
         return self._checked(int(not (self._choose(self._key(node)) if result is None else result)))
 
-    def _compound_statement(self, node: "Node") -> int:
+    def _compound_statement(self, node: Node) -> int:
         if node.children[0].type != "((":
             return self._sequence(node)
         self.state.variables |= {name: unknown(name) for name in re.findall(r"[A-Za-z_]\w*", text_of(node))}
         return self._test(node, [unknown("arithmetic")])
 
-    def _function_definition(self, node: "Node") -> int:
+    def _function_definition(self, node: Node) -> int:
         if body := node.child_by_field_name("body"):
             self.state.functions[text_of(node.child_by_field_name("name"))] = replace(self._script, tree=body)
         return 0
 
-    def _variable_assignment(self, node: "Node") -> int:
+    def _variable_assignment(self, node: Node) -> int:
         self._substituted = 0
         self.state.variables |= self._assigned(node)
         return self._checked(self._substituted)
 
-    def _declaration_command(self, node: "Node") -> int:
+    def _declaration_command(self, node: Node) -> int:
         self._substituted = 0
         for child in node.named_children:
             if child.type == "variable_assignment":
@@ -280,11 +280,11 @@ class ShellRun:
         self._absorb("substitution", self._substituted)
         return 0
 
-    def _unset_command(self, node: "Node") -> int:
+    def _unset_command(self, node: Node) -> int:
         self.state.variables |= dict.fromkeys(map(text_of, node.named_children), "")
         return 0
 
-    def _assigned(self, node: "Node") -> dict[str, str]:
+    def _assigned(self, node: Node) -> dict[str, str]:
         name, given = text_of(node.child_by_field_name("name")), node.child_by_field_name("value")
         value = self._expand.value(given) if given else ""
         if any(child.type == "+=" for child in node.children):
@@ -304,13 +304,13 @@ class ShellRun:
         }
         return special.get(name, self.state.variables.get(name))
 
-    def _substitution(self, node: "Node") -> str:
+    def _substitution(self, node: Node) -> str:
         status, self._printed = self._status, ""
         self._substituted = self._apart(node, whole=False)
         self._status = status
         return self._printed or unknown(text_of(node))
 
-    def _command(self, node: "Node") -> int:
+    def _command(self, node: Node) -> int:
         self._substituted = 0
         assigned: dict[str, str] = {}
         for child in node.named_children:
@@ -330,7 +330,7 @@ class ShellRun:
         self.state.variables["PIPESTATUS"] = str(status)
         return self._checked(status)
 
-    def _external(self, node: "Node", words: list[str], assigned: dict[str, str]) -> int:
+    def _external(self, node: Node, words: list[str], assigned: dict[str, str]) -> int:
         key = self._note(node, words, assigned)
         is_again = self._failing and (key[2] == self._failing[2] or not _RERUNS.isdisjoint(words))
         if key == self._failing or (self.has_failed and is_again):
@@ -339,13 +339,13 @@ class ShellRun:
         is_predicate = words[0] in _PREDICATES
         return int(not self._choose(key, is_predicate)) if self._tested or is_predicate else 0
 
-    def _note(self, node: "Node", words: Sequence[str], assigned: Mapping[str, str] | None = None) -> Key:
+    def _note(self, node: Node, words: Sequence[str], assigned: Mapping[str, str] | None = None) -> Key:
         key = self._key(node, words)
         variables = self.state.variables | dict(assigned or {})
         self.calls[key] = Call(key[2], replace(self._site, place=key[0], folder=self.state.folder, variables=variables))
         return key
 
-    def _builtin(self, node: "Node", words: list[str]) -> int | None:
+    def _builtin(self, node: Node, words: list[str]) -> int | None:
         match words:
             case ["exit" | "return" | "break" | "continue" as how, *rest]:
                 if rest and not rest[0].isdecimal():

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Script:
-    tree: "Node"
+    tree: Node
     place: Place
     name: str = ""
 
@@ -34,7 +34,7 @@ class State:
     functions: dict[str, Script] = field(default_factory=dict)
     earlier_folders: tuple[str, ...] = ()
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         return replace(self, variables=dict(self.variables), functions=dict(self.functions))
 
     def set_options(self, words: Sequence[str]) -> None:

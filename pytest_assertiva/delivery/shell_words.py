@@ -28,7 +28,7 @@ _NUMERIC = {
 
 
 @functools.lru_cache(maxsize=4096)
-def parse_shell(text: str) -> "Node":
+def parse_shell(text: str) -> Node:
     """After a long pipeline the grammar can take the next lines for more arguments. A `;` stops that."""
     for _ in range(50):
         tree, data = parse(text, "bash").root_node, text.encode(errors="replace")
@@ -42,11 +42,11 @@ def parse_shell(text: str) -> "Node":
 
 
 class Expander:
-    def __init__(self, lookup: Callable[[str], str | None], substitute: Callable[["Node"], str]) -> None:
+    def __init__(self, lookup: Callable[[str], str | None], substitute: Callable[[Node], str]) -> None:
         self._lookup = lookup
         self._substitute = substitute
 
-    def words(self, nodes: Sequence["Node"]) -> list[str]:
+    def words(self, nodes: Sequence[Node]) -> list[str]:
         found: list[str] = []
         for node in nodes:
             value = self.value(node, splits=True)
@@ -54,7 +54,7 @@ class Expander:
             found += [word for word in value.split(BREAK) if word or keeps_empty]
         return found
 
-    def value(self, node: "Node", splits: bool = False) -> str:
+    def value(self, node: Node, splits: bool = False) -> str:
         text = text_of(node)
         match node.type:
             case "raw_string" | "ansi_c_string":
@@ -75,7 +75,7 @@ class Expander:
                 return unknown(text)
         return re.sub(r"\\(.)", r"\1", text.replace("\\\n", ""))
 
-    def _quoted(self, node: "Node") -> str:
+    def _quoted(self, node: Node) -> str:
         data, position, parts = node.text or b"", 1, []
         for child in node.named_children:
             if child.type != "string_content":
@@ -85,7 +85,7 @@ class Expander:
                 position = child.end_byte - node.start_byte
         return "".join([*parts, _unescaped(data[position:-1])])
 
-    def _expansion(self, node: "Node", text: str) -> str:
+    def _expansion(self, node: Node, text: str) -> str:
         found = _EXPANSION.fullmatch(text.removesuffix("}"))
         inner = [child for child in node.named_children if not child.type.endswith(("variable_name", "subscript"))]
         alternative = " ".join(self.value(child) for child in inner)

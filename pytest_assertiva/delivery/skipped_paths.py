@@ -47,7 +47,7 @@ def _sources(repository: Repository, ecosystem: str, test_files: set[str]) -> li
     """Only what is plainly the product's own code."""
     project, found = Project(repository.root), []
     texts = (repository.text(path) for path in test_files if path.endswith(".py"))
-    imported = {name for text in texts for name in re.findall(r"(?m)^(?:from|import) (\w+)", text)}
+    imported = {name for text in texts for name in re.findall(r"(?m)^(?:lazy )?(?:from|import) (\w+)", text)}
     for path in sorted(repository.files):
         *folders, _ = path.split("/")
         if ecosystem_of(path) != ecosystem or not ASIDE.isdisjoint(folders) or path[0] == ".":

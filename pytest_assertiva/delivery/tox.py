@@ -83,7 +83,7 @@ def config_in(repository: Repository, folder: str, named: str = "") -> Config | 
     return None
 
 
-def follow(follower: "Follower", words: Sequence[str], site: Site) -> list[Command] | None:
+def follow(follower: Follower, words: Sequence[str], site: Site) -> list[Command] | None:
     options = read_options(words[1:], _WITH_VALUES)
     if options.has("--notest", "-n", "-l", "-a", "--showconfig") or {"list", "l", "config", "c", "devenv"} & set(
         options.positional
@@ -147,7 +147,7 @@ def _applies(config: Config, condition: str, env: str) -> bool:
     return any(all((part.lstrip("!") in factors) != part.startswith("!") for part in group) for group in groups)
 
 
-def run_env(follower: "Follower", config: Config, env: str, posargs: Sequence[str], site: Site) -> list[Command]:
+def run_env(follower: Follower, config: Config, env: str, posargs: Sequence[str], site: Site) -> list[Command]:
     home = posixpath.dirname(config.path)
     if version := re.search(r"(?:^|-)(?:py|pypy)?3\.?(\d+)t?(?:-|$)", env):
         site = replace(site, pythons=(f"3.{version[1]}",))
@@ -180,7 +180,7 @@ def run_env(follower: "Follower", config: Config, env: str, posargs: Sequence[st
 
 @dataclass
 class _Values:
-    follower: "Follower"
+    follower: Follower
     config: Config
     env: str
     posargs: Sequence[str]

@@ -195,7 +195,9 @@ class _Trial:
         imported = {
             module
             for path in helpers
-            for module in re.findall(r"(?m)(?:^\s*(?:from|import) +|importorskip\(.)(\w+)", self.repository.text(path))
+            for module in re.findall(
+                r"(?m)(?:^\s*(?:lazy +)?(?:from|import) +|importorskip\(.)(\w+)", self.repository.text(path)
+            )
         }
         self.clean.link(["pytest", *self.clean.plugins(), *self.clean.owners(imported)], ())
         lost = self._not_passing(green, None, with_omitted=False)

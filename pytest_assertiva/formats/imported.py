@@ -43,7 +43,7 @@ class Lines:
         if total:
             self.branches[line] = max((taken, total), self.branches.get(line, (0, 0)))
 
-    def absorb(self, other: "Lines") -> None:
+    def absorb(self, other: Lines) -> None:
         for line, ran in other.ran.items():
             self.add(line, ran)
         for line, (taken, total) in other.branches.items():

@@ -20,7 +20,7 @@ from pytest_assertiva.mutation.exemptions import Exemptions
 from pytest_assertiva.mutation.operators import Proposal
 from pytest_assertiva.mutation.text import Edit, SourceText
 from pytest_assertiva.settings import Settings
-from pytest_assertiva.source.python_syntax import FunctionNode, first_line, parse
+from pytest_assertiva.source.python_syntax import FunctionNode, Interpolated, first_line, parse
 
 Definition = FunctionNode | ast.ClassDef
 LARGEST_FILE = 2_000_000
@@ -101,7 +101,7 @@ class Module:
         """What the code around a place compiles to, or None if it does not compile."""
         try:
             code = compile(self.excerpt(place, edits), self.source.path, "exec", self.flags, dont_inherit=True)
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             return None
         return _instructions(code)
 
@@ -121,8 +121,8 @@ def walk(module: Module, exemptions: Exemptions) -> Iterator[tuple[ast.AST, ast.
         if exemptions.covers(node) or exemptions.is_type_argument(node, parent):
             continue
         yield node, parent, place
-        # Before Python 3.12, the nodes inside an f-string have no reliable position.
-        if isinstance(node, ast.JoinedStr):
+        # An f-string or a t-string is mutated as a whole.
+        if isinstance(node, Interpolated):
             continue
         children: list[tuple[ast.AST, ast.AST, Place]] = []
         for name, value in ast.iter_fields(node):

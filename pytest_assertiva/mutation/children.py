@@ -63,7 +63,7 @@ class ForkServer:
         self.pid = greeting["pid"]
         return str(greeting["hazard"]) if greeting["hazard"] else None
 
-    def fork(self, request: dict[str, Any]) -> "Fork":
+    def fork(self, request: dict[str, Any]) -> Fork:
         with contextlib.suppress(BrokenPipeError), open(self._requests, "wb", closefd=False) as requests:
             requests.write(json.dumps(request | {"patterns": self.patterns}).encode() + b"\n")
         self.patterns = []

@@ -12,6 +12,7 @@ from pytest_assertiva.mutation.catalog import Module, Place, Proposer, walk
 from pytest_assertiva.mutation.exemptions import Exemptions
 from pytest_assertiva.mutation.operators import Proposal
 from pytest_assertiva.mutation.text import Edit, SourceText
+from pytest_assertiva.source.python_syntax import Interpolated
 from pytest_assertiva.source.texts import shared_start
 
 
@@ -56,7 +57,7 @@ def _innermost_nodes(module: Module) -> list[ast.AST]:
         if isinstance(node, ast.expr | ast.stmt):
             start, end = source.span(node)
             owners[start:end] = [node] * (end - start)
-        if not isinstance(node, ast.JoinedStr):
+        if not isinstance(node, Interpolated):
             nodes += ast.iter_child_nodes(node)
     return owners
 

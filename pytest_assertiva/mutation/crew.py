@@ -4,11 +4,8 @@ import collections
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import Generic, TypeVar
 
 from pytest_assertiva.mutation.trials import Worker, WorkerGone
-
-Task = TypeVar("Task")
 
 
 class OutOfTime(Exception):
@@ -28,7 +25,9 @@ class Crew:
     def size(self) -> int:
         return len(self._hirers)
 
-    def share(self, tasks: Iterable[Task], work: Callable[[Worker, Task], None], tick: Callable[[], None]) -> None:
+    def share[Task](
+        self, tasks: Iterable[Task], work: Callable[[Worker, Task], None], tick: Callable[[], None]
+    ) -> None:
         """The task of a worker that is lost goes to another. It is left undone if none remains."""
         shift = _Shift(tasks, work)
         while shift.pending and self._hirers:
@@ -49,13 +48,13 @@ class Crew:
                 raise
             self._check(shift)
 
-    def _check(self, shift: "_Shift[Task]") -> None:
+    def _check[Task](self, shift: _Shift[Task]) -> None:
         if shift.error:
             raise shift.error
         if self._deadline is not None and time.monotonic() > self._deadline and (shift.pending or shift.busy):
             raise OutOfTime
 
-    def _work(self, seat: int, shift: "_Shift[Task]") -> None:
+    def _work[Task](self, seat: int, shift: _Shift[Task]) -> None:
         try:
             if seat not in self._workers:
                 self._workers[seat] = self._hirers[seat]()
@@ -78,7 +77,7 @@ class Crew:
             worker.close()
 
 
-class _Shift(Generic[Task]):
+class _Shift[Task]:
     def __init__(self, tasks: Iterable[Task], work: Callable[[Worker, Task], None]) -> None:
         self.pending = collections.deque(tasks)
         self.busy: set[int] = set()

@@ -27,7 +27,7 @@ class Influence:
     members: frozenset[str]
     """Those of `names` that belong to a class, so that other files write them after a dot."""
 
-    def meets(self, other: "Influence") -> bool:
+    def meets(self, other: Influence) -> bool:
         shared = self.names & (other.names | other.reads) | other.names & self.reads
         if shared and self.path == other.path and shared <= self.members | other.members:
             return not set(self.statements).isdisjoint(other.statements)

@@ -40,7 +40,7 @@ class Limits:
         """Only that can wake a process whose threads all wait. A test that counts on one waited for it before, too."""
         return _SLOWDOWN * (self._seconds[test] if test >= 0 else self._collection)
 
-    def watch(self, pid: int, patience: float) -> "Watch":
+    def watch(self, pid: int, patience: float) -> Watch:
         return Watch(self, pid, patience)
 
 

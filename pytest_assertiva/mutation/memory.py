@@ -23,7 +23,7 @@ _FORMAT = 1
 _ALWAYS_RELEVANT = ("PYTHON", "PYTEST_", "DJANGO_", "HYPOTHESIS_", "LANG", "LC_", "TZ")
 # In a parameter's id: the time of day, a UUID or an address.
 _NEW_IN_EACH_RUN = re.compile(r"\d\d:\d\d:\d\d(?:\.\d+)?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<= at )0x\w+")
-_IMPORT = re.compile(rb"^[ \t]*(?:from|import) .*", re.MULTILINE)
+_IMPORT = re.compile(rb"^[ \t]*(?:lazy|from|import) .*", re.MULTILINE)
 _QUOTED_WORD = re.compile(rb"""["']([A-Za-z_][A-Za-z0-9_]+)["'{%]""")
 
 

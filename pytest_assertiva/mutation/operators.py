@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_assertiva.mutation.text import Edit, SourceText
-from pytest_assertiva.source.python_syntax import FunctionNode
+from pytest_assertiva.source.python_syntax import FunctionNode, Interpolated
 
 Proposal = tuple[str, Edit]
 
@@ -66,7 +66,7 @@ def propose(node: ast.AST, source: SourceText) -> Iterator[Proposal]:
         case ast.UnaryOp(op=ast.USub() | ast.Invert()):
             start = source.span(node)[0]
             yield "arithmetic", Edit(start, start + 1, "+")
-        case ast.Constant() | ast.JoinedStr() | ast.MatchSingleton():
+        case ast.Constant() | ast.JoinedStr() | ast.TemplateStr() | ast.MatchSingleton():
             yield from _literal(node, source)
         case ast.Call():
             yield from _arguments(node, source)
@@ -115,9 +115,9 @@ def _formats_text(node: ast.BinOp) -> bool:
     return isinstance(node.op, ast.Mod) and isinstance(node.left, ast.Constant) and isinstance(node.left.value, str)
 
 
-def _literal(node: ast.Constant | ast.JoinedStr | ast.MatchSingleton, source: SourceText) -> Iterator[Proposal]:
+def _literal(node: ast.Constant | Interpolated | ast.MatchSingleton, source: SourceText) -> Iterator[Proposal]:
     start, end = source.span(node)
-    value = "" if isinstance(node, ast.JoinedStr) else node.value
+    value = "" if isinstance(node, Interpolated) else node.value
     if isinstance(value, bool):
         yield "boolean", Edit(start, end, str(not value))
     elif isinstance(value, int | float):
@@ -149,7 +149,7 @@ def _condition(test: ast.expr, source: SourceText, values: tuple[str, ...]) -> I
 
 def _nothing_for(value: ast.expr, source: SourceText, name: str) -> Iterator[Proposal]:
     # A literal has an edit of its own.
-    if not isinstance(value, ast.Constant | ast.JoinedStr) and not _binds_or_suspends(value):
+    if not isinstance(value, ast.Constant | Interpolated) and not _binds_or_suspends(value):
         yield name, _expression(value, source, "None")
 
 

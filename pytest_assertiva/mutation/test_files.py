@@ -32,7 +32,7 @@ class TestFile:
                 self._rest.append(b"\n".join(self._lines[first - 1 : node.lineno]))
                 self._take(node.body)
             elif isinstance(node, ast.ImportFrom | ast.Import) and node.names[0].name != "*":
-                origin = getattr(node, "module", "")
+                origin = (getattr(node, "module", ""), node.is_lazy)
                 self._imports += [((a.asname or a.name).partition(".")[0], f"{origin} {a.name}") for a in node.names]
             else:
                 self._rest.append(text)

@@ -7,7 +7,7 @@ import shutil
 import time
 from collections.abc import Awaitable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 from unittest import mock
 
 from pytest_assertiva.errors import Refusal, Unanswered
@@ -17,7 +17,6 @@ from pytest_assertiva.workspace.scratch import marked, scratch_folder
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
 
-T = TypeVar("T")
 
 # A page is cut off by the processor time that it uses, which a busy machine does not change.
 HANG_CPU_SECONDS = 5
@@ -40,14 +39,14 @@ class Hang(Exception):
 class Chromium:
     """Playwright's asynchronous API on a loop of our own, because the synchronous one cannot give up on a script."""
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, browser: "Browser") -> None:
+    def __init__(self, loop: asyncio.AbstractEventLoop, browser: Browser) -> None:
         self._loop = loop
         self.browser = browser
 
-    def run(self, work: Awaitable[T]) -> T:
+    def run[T](self, work: Awaitable[T]) -> T:
         return self._loop.run_until_complete(self._watched(asyncio.ensure_future(work, loop=self._loop)))
 
-    async def _watched(self, task: "asyncio.Future[T]") -> T:
+    async def _watched[T](self, task: asyncio.Future[T]) -> T:
         started, cpu_at_first = time.monotonic(), None
         while not (await asyncio.wait([task], timeout=1))[0]:
             cpu = await self._page_cpu()
@@ -92,7 +91,7 @@ def open_chromium(program: str | None = None) -> Iterator[Chromium]:
             loop.run_until_complete(playwright.stop())
 
 
-async def _launch(playwright: "Playwright", program: str | None, variables: dict[str, str]) -> "Browser":
+async def _launch(playwright: Playwright, program: str | None, variables: dict[str, str]) -> Browser:
     from playwright.async_api import Error
 
     on_path = filter(None, map(shutil.which, [program] if program else _PROGRAMS))

@@ -89,7 +89,7 @@ class Confirmer:
                 locators.append(tab.chromium.run(locator_for(tab.page, control, tab.view)) if control else "")
                 before = tab.screenshot() if index == len(steps) - 1 else None
                 tab.take(step, real=True)
-        except (Unreachable, CutOff):
+        except Unreachable, CutOff:
             return None
         doubt = self._doubt(rule, subject)
         return doubt and Confirmed(rule, doubt, tab.trace, locators, before, tab.screenshot())

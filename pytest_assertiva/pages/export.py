@@ -56,7 +56,7 @@ def _literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=not text.isprintable()) if all(ord(c) < 0x10000 for c in text) else ascii(text)
 
 
-async def locator_for(page: "Page", control: Control, view: View) -> str:
+async def locator_for(page: Page, control: Control, view: View) -> str:
     """The locator that a person would write, if Playwright finds exactly this control by it."""
     row = control.row
     scopes: list[tuple[str, Page | Locator]] = [("page", page)]

@@ -25,7 +25,7 @@ def file_within(folder: Path, path: str) -> Path | None:
 
 
 class FolderServer(http.server.ThreadingHTTPServer):
-    site: "Site"
+    site: Site
     request_queue_size = 64
 
     def __init__(self) -> None:

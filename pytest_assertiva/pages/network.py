@@ -34,7 +34,7 @@ class Network:
         self._idle = asyncio.Event()
 
     @property
-    def proxy(self) -> "ProxySettings":
+    def proxy(self) -> ProxySettings:
         """Unlike a route, a proxy also catches redirects, workers and sockets, and it leaves the cache on."""
         hosts = []
         for origin in sorted(self._origins):
@@ -46,7 +46,7 @@ class Network:
         """The scripts, or the stylesheets, that were blocked and that the page may depend on."""
         return [url for url, its_kind in self.blocked.items() if its_kind == kind and not _DECORATION.search(url)]
 
-    async def watch(self, context: "BrowserContext") -> None:
+    async def watch(self, context: BrowserContext) -> None:
         context.on("request", self._on_request)
         context.on("response", self._on_response)
         context.on("requestfinished", self._on_end)
@@ -61,32 +61,32 @@ class Network:
             self.blocked.setdefault(url.partition("?")[0], kind)
             self.hindrances += kind in (*_DATA, "websocket") and not _DECORATION.search(url)
 
-    def _on_request(self, request: "Request") -> None:
+    def _on_request(self, request: Request) -> None:
         if request.url.startswith("http"):
             is_framed = request.resource_type == "document" and request.frame.parent_frame is not None
             self._note(request.url, "frame" if is_framed else request.resource_type)
             if request.resource_type in _CODE:
                 self._loading.add(request)
 
-    def _on_response(self, response: "Response") -> None:
+    def _on_response(self, response: Response) -> None:
         kind = response.request.resource_type
         if response.status >= 400 and self._site.folder and kind in (*_CODE, *_DATA):
             self.missing.setdefault(self._site.place_of(response.url), kind)
             # A folder has no back end to answer.
             self.hindrances += kind in _DATA
 
-    def _on_end(self, request: "Request") -> None:
+    def _on_end(self, request: Request) -> None:
         self._loading.discard(request)
         self._idle.set()
 
-    async def _only_read(self, route: "Route") -> None:
+    async def _only_read(self, route: Route) -> None:
         if route.request.method in _READING:
             await route.continue_()
         else:
             self.withhold(route.request.method, route.request.url)
             await route.abort()
 
-    def _only_listen(self, socket: "WebSocketRoute") -> None:
+    def _only_listen(self, socket: WebSocketRoute) -> None:
         socket.connect_to_server()
         socket.on_message(lambda _: self.withhold("WebSocket", socket.url))
 

@@ -44,6 +44,6 @@ class Options:
                 return dict(state)
         except (OSError, ValueError, RecursionError) as error:
             raise Refusal(f"The login state {self.login_state} cannot be read as JSON: {error}. {advice}") from None
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             pass
         raise Refusal(f"{self.login_state} is not Playwright's storage state. {advice}")

@@ -19,12 +19,12 @@ _ATTACHMENTS = {
 _TYPED_KEY_BY_KEY = 40
 
 
-def attachment(kind: str) -> "FilePayload":
+def attachment(kind: str) -> FilePayload:
     name, media_type, content = _ATTACHMENTS[kind or "text"]
     return {"name": name, "mimeType": media_type, "buffer": content}
 
 
-async def perform(page: "Page", step: Step, control: Control | None) -> bool:
+async def perform(page: Page, step: Step, control: Control | None) -> bool:
     """False if a person could not do it."""
     from playwright.async_api import Error
 
@@ -58,7 +58,7 @@ async def perform(page: "Page", step: Step, control: Control | None) -> bool:
     return True
 
 
-async def _point(page: "Page", step: Step, control: Control | None) -> bool:
+async def _point(page: Page, step: Step, control: Control | None) -> bool:
     async def path() -> list[dict[str, float]]:
         return list(await page.evaluate("step => __assertiva.path(step)", step._asdict()))
 

@@ -76,7 +76,12 @@ def page_report(outcome: Outcome, command: str, tests_folder: Path) -> PageRepor
         ]
         if findings
         else [],
-        sections=[*map(_shown, outcome.found, replays), *_criteria(outcome), *_controls(outcome), *_requests(outcome)],
+        sections=[
+            *map(_shown, outcome.found, replays, strict=False),
+            *_criteria(outcome),
+            *_controls(outcome),
+            *_requests(outcome),
+        ],
         replays=replays,
         steps=tab.steps_taken,
         blocked=sorted(tab.network.blocked),

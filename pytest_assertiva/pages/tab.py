@@ -44,8 +44,8 @@ def _program() -> str:
 
 
 class Tab:
-    page: "Page"
-    _session: "CDPSession"
+    page: Page
+    _session: CDPSession
 
     def __init__(self, chromium: Chromium, site: Site, options: Options) -> None:
         self.chromium, self.site, self.options = chromium, site, options

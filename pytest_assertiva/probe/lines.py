@@ -8,7 +8,6 @@ the statement that it marks.
 
 import ast
 import functools
-import sys
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from gc import get_referents
@@ -21,7 +20,6 @@ _LETTERS = "rep"
 _LOOKS_BEFORE_SLEEP = 64
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (ast.Module, ast.ClassDef, *_FUNCTIONS)
-_ANNOTATIONS_ARE_LAZY = sys.version_info >= (3, 14)
 
 
 class _Slots:
@@ -219,7 +217,7 @@ def _is_future_import(statement: ast.stmt) -> bool:
 def _compiles_to_nothing(statement: ast.stmt, scope: ast.AST) -> bool:
     if isinstance(statement, ast.AnnAssign):
         is_bare_name = statement.value is None and isinstance(statement.target, ast.Name)
-        return is_bare_name and (_ANNOTATIONS_ARE_LAZY or isinstance(scope, _FUNCTIONS))
+        return is_bare_name and isinstance(scope, _FUNCTIONS)
     return isinstance(statement, ast.Global | ast.Nonlocal)
 
 

@@ -21,7 +21,7 @@ from pytest_assertiva.probe.tally import Tally
 
 # These compile a function's bytecode themselves, and cannot read a probe.
 _READS_BYTECODE = re.compile(
-    rb"^\s*(?:from|import)\s+(?:numba|pony|torch\._dynamo|xdis|bytecode)\b|\btorch\.compile\b", re.MULTILINE
+    rb"^\s*(?:lazy\s+)?(?:from|import)\s+(?:numba|pony|torch\._dynamo|xdis|bytecode)\b|\btorch\.compile\b", re.MULTILINE
 )
 
 

@@ -202,11 +202,18 @@ class Callees:
         return described
 
 
+# From Python 3.14 its opcode also loads other constants, so the argument counts.
+_LOADS_ASSERTION_ERROR = next(
+    (step.opcode, step.arg or 0)
+    for step in dis.get_instructions(compile("assert claim", "", "exec", optimize=0))
+    if step.opname in ("LOAD_ASSERTION_ERROR", "LOAD_COMMON_CONSTANT")
+)
+
+
 def _mentions_checks(code: CodeType) -> bool:
     if any(name in ("AssertionError", "fail", "failureException") or kind_by_name(name) for name in code.co_names):
         return True
-    loads_assertion_error = dis.opmap.get("LOAD_ASSERTION_ERROR") or dis.opmap["LOAD_COMMON_CONSTANT"]
-    return loads_assertion_error in code.co_code[::2]
+    return _LOADS_ASSERTION_ERROR in zip(code.co_code[::2], code.co_code[1::2], strict=True)
 
 
 def _is_mistake(error: BaseException, last: TracebackType) -> bool:

@@ -47,7 +47,7 @@ def plan_of(file: Path, rules: Rules) -> Plan | None:
             parser.parse_source()
             layout = Layout(getattr(parser, "_ast_root", None) or ast.parse(parser.text), parser.first_line)
             exit_counts = {line: count for line, count in parser.exit_counts().items() if count > 1}
-    except (CoverageException, SyntaxError, ValueError, RecursionError):
+    except CoverageException, SyntaxError, ValueError, RecursionError:
         return None
     excused = parser.lines_matching(rules.no_branch) if rules.no_branch else set()
     exits: dict[int, list[int]] = {line: [] for line in exit_counts if line not in excused}

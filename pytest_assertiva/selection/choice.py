@@ -61,7 +61,7 @@ class Recorded:
     ties: Ties = field(default_factory=Ties)
 
 
-def select(root: Path, reference: str, settings: Settings, circumstances: Circumstances | None = None) -> "Selection":
+def select(root: Path, reference: str, settings: Settings, circumstances: Circumstances | None = None) -> Selection:
     selection = Selection(root.resolve(), reference, settings, circumstances or Circumstances())
     with rare_collections():
         selection.recorded = _Consultation(selection).recorded()

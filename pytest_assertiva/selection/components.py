@@ -32,7 +32,7 @@ class Reach:
             return True
         try:
             return _shape(path, self._changes.before(path), language) != _shape(path, self._text(path), language)
-        except (Refusal, ValueError):
+        except Refusal, ValueError:
             return True
 
     def _text(self, path: str) -> bytes:

@@ -64,7 +64,7 @@ def differences(path: str, old: bytes, new: bytes) -> str:
     texts = [decoded("", data) for data in (old, new)]
     try:
         before, after = (dict(_entries(path, text)) for text in texts)
-    except (ValueError, configparser.Error):
+    except ValueError, configparser.Error:
         before, after = (dict(_entries("", text)) for text in texts)
     keys = [key for key in {**before, **after} if before.get(key) != after.get(key) and not _FOR_OTHER_TOOLS.match(key)]
     return some([_described(key, before.get(key), after.get(key)) for key in keys], _MOST_NAMED, "{}")

@@ -12,6 +12,7 @@ A mention is one of these tokens:
 """
 
 import ast
+import copy
 import re
 import sys
 from bisect import bisect_right
@@ -115,13 +116,7 @@ def _one_name_each(block: list[ast.stmt]) -> Iterator[ast.stmt]:
     for node in block:
         if isinstance(node, ast.Import | ast.ImportFrom) and len(node.names) > 1:
             for number, alias in enumerate(node.names):
-                single = (
-                    ast.Import([alias])
-                    if isinstance(node, ast.Import)
-                    else ast.ImportFrom(node.module, [alias], node.level)
-                )
-                ast.copy_location(single, node).col_offset = node.col_offset + number
-                yield single
+                yield copy.replace(node, names=[alias], col_offset=node.col_offset + number)
         else:
             yield node
 

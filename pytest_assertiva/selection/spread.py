@@ -31,7 +31,7 @@ class Why(NamedTuple):
             )
         return say("It runs `{place}`, which changed.", place=self.change)
 
-    def by(self, name: str) -> "Why":
+    def by(self, name: str) -> Why:
         return Why(self.change, name)
 
 

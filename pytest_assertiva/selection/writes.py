@@ -49,7 +49,7 @@ class Scope:
     """Its receiver is new."""
 
     @classmethod
-    def of(cls, function: FunctionNode, around: "Scope", is_method: bool) -> Self:
+    def of(cls, function: FunctionNode, around: Scope, is_method: bool) -> Self:
         arguments = function.args
         positional = [*arguments.posonlyargs, *arguments.args]
         every = [*positional, *arguments.kwonlyargs, *filter(None, (arguments.vararg, arguments.kwarg))]

@@ -62,7 +62,7 @@ class _Owner:
 
 
 class _File:
-    def __init__(self, root: "Node", text: str, is_java: bool) -> None:
+    def __init__(self, root: Node, text: str, is_java: bool) -> None:
         self.facts = FileFacts()
         self._is_java = is_java
         imports = "\n".join(text_of(node) for node in children(root, "import_declaration", "import"))
@@ -80,7 +80,7 @@ class _File:
             if node.type.endswith("comment") and (waiver := read_waiver(text_of(node), node.start_point[0] + 1)):
                 self.facts.waivers.append(waiver)
 
-    def _members(self, body: "Node", owner: _Owner) -> None:
+    def _members(self, body: Node, owner: _Owner) -> None:
         methods = []
         for node in children(body):
             if node.type in _CLASSES:
@@ -93,7 +93,7 @@ class _File:
             method.mentions |= closing
         self.facts.functions += methods
 
-    def _class(self, node: "Node", outer: _Owner) -> None:
+    def _class(self, node: Node, outer: _Owner) -> None:
         annotations, words = _modifiers(node)
         heritage = children(node, "superclass", "super_interfaces", "delegation_specifiers")
         bases = tuple(re.sub(r"^.*\s", "", simple_name(base)) for part in heritage for base in children(part))
@@ -113,7 +113,7 @@ class _File:
             for part in (*heritage, *(block for body in bodies for block in children(body, "anonymous_initializer"))):
                 self._kotest(lower(part), owner)
 
-    def _method(self, node: "Node", owner: _Owner) -> Function:
+    def _method(self, node: Node, owner: _Owner) -> Function:
         annotations, words = _modifiers(node)
         name_node = node.child_by_field_name("name") or node
         name, line = text_of(name_node).strip("`"), node.start_point[0] + 1
@@ -192,7 +192,7 @@ def _mark_probes(functions: list[Function]) -> None:
         function.probes = not function.catchers and any(c.name in throwing for c in function.calls if c.stands_alone)
 
 
-def _functions(node: "Node") -> Iterator["Node"]:
+def _functions(node: Node) -> Iterator[Node]:
     for child in children(node):
         if child.type in _FUNCTIONS:
             yield child
@@ -200,7 +200,7 @@ def _functions(node: "Node") -> Iterator["Node"]:
             yield from _functions(child)
 
 
-def _modifiers(node: "Node") -> tuple[dict[str, str], list[str]]:
+def _modifiers(node: Node) -> tuple[dict[str, str], list[str]]:
     """The text of the annotations by name, and the keywords."""
     annotations: dict[str, str] = {}
     words = []
@@ -222,7 +222,7 @@ def _is_switched_off(annotations: dict[str, str]) -> bool:
     return is_marked or bool(re.search(r"enabled\s*=\s*false", annotations.get("Test", "")))
 
 
-def _was_a_test(method: "Node") -> bool:
+def _was_a_test(method: Node) -> bool:
     before = method.prev_named_sibling
     return bool(before and before.type.endswith("comment") and re.search(r"@(?:Test|Ignore|Disabled)", text_of(before)))
 
@@ -241,7 +241,7 @@ def _add_declared_checks(function: Function, annotations: dict[str, str], owner:
         function.checks.append(Check("helper", function.line, 0, function.line))
 
 
-def _tokens(node: "Node | None") -> Iterator[str]:
+def _tokens(node: Node | None) -> Iterator[str]:
     pending = [node] if node else []
     while pending:
         at = pending.pop()

@@ -35,10 +35,10 @@ class Code:
     """A call has its arguments as `parts`, a trailing lambda among them. A `catch` has its types as `name`."""
 
     kind: Kind
-    node: "Node"
+    node: Node
     name: str = ""
-    parts: list["Code"] = field(default_factory=list)
-    receiver: "Code | None" = None
+    parts: list[Code] = field(default_factory=list)
+    receiver: Code | None = None
     generic: str = ""
 
     @property
@@ -53,7 +53,7 @@ class Code:
     def text(self) -> str:
         return text_of(self.node)
 
-    def chain(self) -> list["Code"]:
+    def chain(self) -> list[Code]:
         """The calls of `a().b().c()`, from the first."""
         calls, at = [], self
         while True:
@@ -63,24 +63,24 @@ class Code:
                 return calls[::-1]
             at = at.receiver
 
-    def walk(self) -> Iterator["Code"]:
+    def walk(self) -> Iterator[Code]:
         pending = [self]
         while pending:
             yield (code := pending.pop())
             pending += [*reversed(code.parts), *([code.receiver] if code.receiver else ())]
 
 
-def children(node: "Node | None", *types: str) -> list["Node"]:
+def children(node: Node | None, *types: str) -> list[Node]:
     named = node.named_children if node else []
     return [child for child in named if (child.type in types if types else not child.type.endswith("comment"))]
 
 
-def simple_name(node: "Node | None") -> str:
+def simple_name(node: Node | None) -> str:
     """`List` for `java.util.List<String>`."""
     return text_of(node).partition("<")[0].partition("(")[0].rpartition(".")[2].strip("`@ ")
 
 
-def lower(node: "Node") -> Code:
+def lower(node: Node) -> Code:
     kind, inner, get = node.type, children(node), node.child_by_field_name
     if kind in _WRAPPERS and inner:
         return lower(inner[-1])
@@ -124,11 +124,11 @@ def lower(node: "Node") -> Code:
     return Code(found, node, text_of(node) if found == "literal" else "", _all(node))
 
 
-def _all(node: "Node | None") -> list[Code]:
+def _all(node: Node | None) -> list[Code]:
     return [lower(child) for child in children(node)]
 
 
-def _kotlin_call(node: "Node", inner: list["Node"]) -> Code:
+def _kotlin_call(node: Node, inner: list[Node]) -> Code:
     callee = lower(inner[0])
     arguments = [part for group in children(node, "value_arguments") for part in _all(group)]
     blocks = [lower(block) for block in children(node, "annotated_lambda")]
@@ -140,7 +140,7 @@ def _kotlin_call(node: "Node", inner: list["Node"]) -> Code:
     return Code("call", node, "invoke", [*arguments, *blocks], callee)
 
 
-def _binary(node: "Node", operands: list[Code]) -> Code:
+def _binary(node: Node, operands: list[Code]) -> Code:
     operator = text_of(node.child_by_field_name("operator"))
     left, right = operands[0], operands[-1]
     # The Kotlin grammar reads `f<T> { }` as two comparisons.

@@ -46,7 +46,7 @@ def language_of(path: str | PurePath) -> str | None:
 
 
 @cache
-def grammar(language: str) -> "Language":
+def grammar(language: str) -> Language:
     module, function, _ = _GRAMMARS[language]
     try:
         from tree_sitter import Language
@@ -56,7 +56,7 @@ def grammar(language: str) -> "Language":
         raise MissingParser(language) from error
 
 
-def parse(text: str, language: str) -> "Tree":
+def parse(text: str, language: str) -> Tree:
     """Broken text still gives a tree, whose `root_node.has_error` is true. Raises ValueError past the size limit."""
     if len(text) > SIZE_LIMIT:
         raise ValueError(f"the file has {len(text):,} characters, and at most {SIZE_LIMIT:,} are parsed")
@@ -66,7 +66,7 @@ def parse(text: str, language: str) -> "Tree":
     return Parser(rules).parse(text.encode(errors="replace"))
 
 
-def walk(node: "Node") -> Iterator["Node"]:
+def walk(node: Node) -> Iterator[Node]:
     """A node and the named nodes under it, in source order, at any depth."""
     pending = [node]
     while pending:
@@ -74,5 +74,5 @@ def walk(node: "Node") -> Iterator["Node"]:
         pending += reversed(current.named_children)
 
 
-def text_of(node: "Node | None") -> str:
+def text_of(node: Node | None) -> str:
     return (node.text or b"").decode() if node else ""

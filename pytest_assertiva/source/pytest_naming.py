@@ -64,5 +64,5 @@ def _document(file: Path) -> dict[str, Any]:
     try:
         text = file.read_text(encoding="utf-8-sig")
         return tomllib.loads(text) if file.suffix == ".toml" else read_ini(text, inline_comments=True)
-    except (OSError, ValueError, RecursionError, configparser.Error):
+    except OSError, ValueError, RecursionError, configparser.Error:
         return {}

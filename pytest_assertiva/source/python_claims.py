@@ -86,7 +86,7 @@ def _certainty(claim: ast.expr, names: Names) -> Certainty | None:
             return "generator"
         case ast.Call(func=ast.Name(id="all" | "any"), args=[ast.GeneratorExp(elt=ast.GeneratorExp())]):
             return "generator"
-        case ast.Lambda():
+        case ast.Lambda() | ast.TemplateStr():
             return "constant"
         case ast.JoinedStr(values=parts) if any(isinstance(part, ast.Constant) for part in parts):
             return "constant"
@@ -115,7 +115,7 @@ def _admits_all(left: ast.expr, op: ast.cmpop, right: ast.expr) -> bool:
     if isinstance(op, ast.In):
         return (isinstance(left, ast.Constant) and left.value == "") or (is_verdict and _holds_both_verdicts(right))
     if isinstance(op, ast.IsNot | ast.NotEq) and _is_none(right):
-        return is_verdict or maker in _NEVER_NONE or isinstance(left, ast.ListComp | ast.JoinedStr)
+        return is_verdict or maker in _NEVER_NONE or isinstance(left, ast.ListComp | ast.JoinedStr | ast.TemplateStr)
     return False
 
 
@@ -134,7 +134,7 @@ def _covers_both_ways(values: list[ast.expr]) -> bool:
         case [first, ast.UnaryOp(op=ast.Not(), operand=second)] | [ast.UnaryOp(op=ast.Not(), operand=first), second]:
             return _same(first, second)
         case [ast.Compare(ops=[one]) as first, ast.Compare(ops=[other]) as second]:
-            alike = all(map(_same, operands_of(first), operands_of(second)))
+            alike = all(map(_same, operands_of(first), operands_of(second), strict=False))
             if type(one) is type(other) is ast.NotEq and _same(first.left, second.left):
                 return not alike and is_literal(first.comparators[0]) and is_literal(second.comparators[0])
             return alike and {type(one), type(other)} in _OPPOSITES

@@ -4,7 +4,7 @@ import ast
 import builtins
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from pytest_assertiva.probe.tap_shapes import FUNCTIONS, claim_of, last_name
 from pytest_assertiva.source.facts import Place
@@ -23,7 +23,6 @@ _CHILD_FIELDS = {
     if kind not in (ast.Constant, ast.Global, ast.Nonlocal, ast.MatchSingleton)
 }
 _DECIDED = frozenset({ast.Constant, ast.Name, ast.Call, ast.Attribute})
-_Node = TypeVar("_Node", bound=ast.AST)
 
 
 def end_of(node: ast.expr | ast.stmt) -> Place:
@@ -129,7 +128,7 @@ class Names:
             name: nodes[0].value for name, nodes in self._assigned.items() if self.stores[name] == 1 and nodes[0].value
         }
 
-    def every(self, kind: type[_Node]) -> list[_Node]:
+    def every[Node: ast.AST](self, kind: type[Node]) -> list[Node]:
         return self._by_kind[kind]
 
     def resolve(self, node: ast.expr) -> ast.expr:

@@ -35,7 +35,7 @@ class Routines:
         if path not in self._known:
             try:
                 self._known[path] = [Routine(*fields) for fields in self._load(path)] if path.endswith(".py") else []
-            except (OSError, SyntaxError, ValueError, RecursionError):
+            except OSError, SyntaxError, ValueError, RecursionError:
                 self._known[path] = []
         return self._known[path]
 

@@ -4,6 +4,7 @@ import ast
 import warnings
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Interpolated = ast.JoinedStr | ast.TemplateStr
 
 
 def parse(source: str | bytes, path: str = "<unknown>") -> ast.Module:
@@ -11,14 +12,14 @@ def parse(source: str | bytes, path: str = "<unknown>") -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source, path)
-        except (RecursionError, MemoryError):  # The second is the parser's own limit on nesting.
+        except RecursionError, MemoryError:  # The second is the parser's own limit on nesting.
             raise SyntaxError("it is nested too deeply") from None
 
 
 def parse_if_valid(source: str | bytes) -> ast.Module | None:
     try:
         return parse(source)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return None
 
 

@@ -44,7 +44,6 @@ def _imports(data: bytes) -> Iterator[Import]:
 
 
 def _singly(node: Import) -> Iterator[tuple[str, str]]:
+    """Never lazy, which `try` does not allow."""
     for alias in node.names:
-        single = copy.copy(node)
-        single.names = [alias]
-        yield alias.asname or alias.name, ast.unparse(single)
+        yield alias.asname or alias.name, ast.unparse(copy.replace(node, names=[alias], is_lazy=0))

@@ -52,7 +52,7 @@ class NewTest:
 class Evidence:
     finding: Finding
     tests: list[NewTest]
-    settlement: "Settlement | None" = None
+    settlement: Settlement | None = None
     difference: Difference | None = None
     inline: list[tuple[str, int, str]] = field(default_factory=list)
     """Changed tests that live in a file of code, and so go back in time with it: path, line and name."""

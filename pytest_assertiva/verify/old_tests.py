@@ -218,7 +218,9 @@ class Inquest:
         if test.id in self._suite.collection.deselected:
             return "deselected"
         if unit and unit.key in outline.by_key:
-            return "uncollected" if outline.path in self._tests.files else "deselected"
+            # Some runners say nothing of what a filter leaves out.
+            is_filtered = outline.by_key[unit.key].statements == unit.statements and self._tests.change.on("config")
+            return "uncollected" if outline.path in self._tests.files and not is_filtered else "deselected"
         body = likeness.body_of(casualty.case)
         # Under another name in its own file, or under its own name in a file that the runner passes over.
         running = {other.path for other in self._suite.tests}

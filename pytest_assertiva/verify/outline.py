@@ -123,7 +123,7 @@ class Outline:
         self._divide()
 
     @classmethod
-    def of(cls, path: str, data: bytes) -> "Outline":
+    def of(cls, path: str, data: bytes) -> Outline:
         """Empty for a file that is too large, or that Python itself could not decode."""
         with contextlib.suppress(SyntaxError, ValueError):
             if len(data) <= SIZE_LIMIT:

@@ -18,7 +18,7 @@ def meanings(outline: Outline) -> dict[str, str]:
         found: dict[str, str] = {"": ""}
         for name, node in _parts(tree, ""):
             found[name] = found.get(name, "") + ast.dump(node)
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError, ValueError, RecursionError:
         return {}
     return found
 

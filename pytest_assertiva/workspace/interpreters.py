@@ -150,7 +150,7 @@ def _survey(python: str, environment: dict[str, str], scratch: str | None) -> In
         finished = run_child(command, Path(folder), environment | {MARK: folder}, timeout=120, results=answer)
         try:
             return Interpreter(executable=python, **json.loads(answer.read_bytes().splitlines()[-1]))
-        except (IndexError, TypeError, ValueError):
+        except IndexError, TypeError, ValueError:
             reason = say("{python} does not start as Python 3. Name another with --python.", python=python)
             raise Unanswered(f"{reason} {finished.output[-500:]}".strip()) from None
 

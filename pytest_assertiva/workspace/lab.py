@@ -87,7 +87,7 @@ class Execution:
 
 
 @contextlib.contextmanager
-def open_lab(root: Path, settings: Settings, setup: Setup) -> Iterator["Lab"]:
+def open_lab(root: Path, settings: Settings, setup: Setup) -> Iterator[Lab]:
     """Every copy, process and server of the lab is gone when it closes, however that happens."""
     with scratch_folder() as scratch, contextlib.ExitStack() as cleanup:
         lab = Lab(root.resolve(), settings, setup, scratch, cleanup)
@@ -125,7 +125,7 @@ class Lab:
             copy_project(root, self.snapshot, leave_out=[scratch])
         self._numbers = itertools.count()
 
-    def copy(self) -> "ProjectCopy":
+    def copy(self) -> ProjectCopy:
         """The project as it was when the lab opened, with its uncommitted work. Copies can run side by side."""
         return ProjectCopy(self, self.scratch / f"copy{next(self._numbers)}")
 

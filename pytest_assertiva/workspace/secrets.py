@@ -77,7 +77,7 @@ class Redactor:
         self._known = _any_of([*map(re.escape, known), *(cut for form in self._telling for cut in _cut_short(form))])
 
     @classmethod
-    def of(cls, root: Path) -> "Redactor":
+    def of(cls, root: Path) -> Redactor:
         """For our own environment, and the `.env` files that a project's tests may load."""
         files = (file for pattern in (".env*", "*/.env*") for file in root.glob(pattern) if file.is_file())
         real = (file for file in files if file.suffix not in (".example", ".sample", ".template", ".dist"))

@@ -29,7 +29,7 @@ class Package:
         self.folder = folder
         try:
             fields = json.loads(text_of(folder / "package.json") or "{}")
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             fields = None
         self.is_broken = not isinstance(fields, dict)
         self.fields: dict[str, Any] = fields if isinstance(fields, dict) else {}

@@ -37,7 +37,7 @@ class Pytest(PythonRunner):
             return False
         parts = inner.relative_to(folder).parts
         paths = (Path(path).parts for path in outer.test_paths or ["."])
-        return any(all(map(fnmatchcase, parts, path)) for path in paths)
+        return any(all(map(fnmatchcase, parts, path, strict=False)) for path in paths)
 
     def configure(self, launch: Launch, job: Job, interpreter: Interpreter) -> None:
         launch.records = interpreter.has_pytest and interpreter.can_record

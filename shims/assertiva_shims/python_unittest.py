@@ -10,7 +10,9 @@ from assertiva_shims.python_native import NativeRunner, dotted, shell_line
 from pytest_assertiva.wording import say
 from pytest_assertiva.workspace.interpreters import Interpreter
 
-_NEEDS_PYTEST = re.compile(r"^(?:import pytest|from pytest|(?:async )?def test|class Test\w*(?:\(\))?:)", re.MULTILINE)
+_NEEDS_PYTEST = re.compile(
+    r"^(?:(?:lazy )?(?:import|from) pytest|(?:async )?def test|class Test\w*(?:\(\))?:)", re.MULTILINE
+)
 _SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
 
 

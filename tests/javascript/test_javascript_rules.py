@@ -46,12 +46,11 @@ def test_each_runner_gives_every_verdict(reports):
     callbacks = {"calls done too soon": "assertion-never-ran", "calls done on a failure": "swallowed-failure"}
     for mocker, report in reports.items():
         assert report["incomplete"] == []
-        assert [name for name, outcome in outcomes(report).items() if outcome not in ("passed", "skipped")] == []
+        # Vitest itself fails a test that forgets a promise.
+        red = ["test/forgotten.test.js::forgets to wait"] if mocker == "vi" else []
+        assert [name for name, outcome in outcomes(report).items() if outcome not in ("passed", "skipped")] == red
         found = rules(report, "false-green")
-        # Vitest waits for the forgotten promise by itself.
-        forgotten = rules(report, "weak" if mocker == "vi" else "false-green")["forgets to wait"]
-        assert forgotten == {"unawaited-assertion"}
-        found.pop("forgets to wait", None)
+        assert found.pop("forgets to wait", None) == (None if red else {"unawaited-assertion"})
         assert found == {name: {rule} for name, rule in (expected | (callbacks if mocker == "jest" else {})).items()}
         assert not any("pytest" in finding["fix"] for finding in report["findings"])
 
@@ -123,3 +122,9 @@ def test_a_run_that_cannot_be_judged_says_so(project):
     done = project.assertiva("merge", "run", "--json", env={"PYTHONPATH": str(project.root / "without")})
     assert done.returncode == 4
     assert "pytest-assertiva[languages]" in " ".join(json.loads(done.stdout)["incomplete"])
+
+
+def test_a_forgotten_promise_is_only_weak_where_vitest_would_notice_it(make_project):
+    imported = FORGOTTEN.replace("const {", "import { expect, test } from 'vitest';\nconst {")
+    report = audit(make_project(files_for("vi") | {"test/forgotten.test.js": imported}))
+    assert rules(report, "weak")["forgets to wait"] == {"unawaited-assertion"}

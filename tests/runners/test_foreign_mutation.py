@@ -107,7 +107,14 @@ def test_cpp_under_ctest(project, need):
     need("ctest")
     project.write(
         {
-            "CMakeLists.txt": "project(a CXX)\nenable_testing()\nadd_executable(a a.cpp)\nadd_test(NAME a COMMAND a)\n",
+            "CMakeLists.txt": """
+                cmake_minimum_required(VERSION 4.4)
+                project(a CXX)
+                set(CMAKE_CXX_STANDARD 23)
+                enable_testing()
+                add_executable(a a.cpp)
+                add_test(NAME a COMMAND a)
+            """,
             "a.hpp": "template <class T> T sum(T a, T b) { return a + b; }\n",
             "a.cpp": '#include "a.hpp"\nint main() { return sum(2, 3) != 5; }\n',
         }

@@ -59,7 +59,7 @@ def test_a_maven_reactor(tmp_path, need):
         assert [component.label for component in copy.components] == ["maven"]
         whole = copy.run()
         flaky = {MODERN + "flaky": "passed", CLASSIC + "flaky": "passed"}
-        testng = {STOCK + "odd[1](1)": "passed", STOCK + "odd[2](2)": "failed", STOCK + "passes": "passed"}
+        testng = {STOCK + "odd[1]": "passed", STOCK + "odd[2]": "failed", STOCK + "passes": "passed"}
         assert outcomes(whole) == EITHER_TOOL | flaky | testng, whole.output
         assert {test.id for test in whole.run.tests if test.flaky} == flaky.keys()
         assert 'a "quoted" \\ é \x07 message' in failure(whole, MODERN + "fails")

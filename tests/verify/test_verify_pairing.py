@@ -97,6 +97,15 @@ def test_a_file_loads_without_the_names_that_are_gone():
     assert names["line"] == 10
 
 
+def test_a_lazy_import_of_a_name_that_has_moved_finds_it():
+    names = {}
+    exec(
+        with_lenient_imports("a.py", b"lazy from json import sqrt", imports_by_name([b"lazy from math import sqrt"])),
+        names,
+    )
+    assert names["sqrt"](4) == 2
+
+
 @pytest.mark.parametrize("data", [b"import a\ndef (", b"def f():\n    import a", b"'\xff'"])
 def test_a_file_with_no_import_to_ease_stays_as_it_is(data):
     assert with_lenient_imports("a.py", data, {}) == data

@@ -103,7 +103,7 @@ def _character_offsets(text: str) -> range | list[int]:
     return [*(at for at, character in enumerate(text) for _ in character.encode(errors="replace")), len(text)]
 
 
-def _live_nodes(root: "Node", settings: Settings) -> Iterator[tuple["Node", str]]:
+def _live_nodes(root: Node, settings: Settings) -> Iterator[tuple[Node, str]]:
     """The nodes that have behaviour, each with the dotted name of the function around it."""
     pending = [(root, "")]
     while pending:
@@ -123,7 +123,7 @@ def _live_nodes(root: "Node", settings: Settings) -> Iterator[tuple["Node", str]
         pending += reversed(inner)
 
 
-def _name_of(node: "Node") -> str:
+def _name_of(node: Node) -> str:
     value = node.child_by_field_name("value") if node.type == "variable_declarator" else None
     if not (_NAMED.fullmatch(node.type) or (value and "function" in value.type)):
         return ""
@@ -133,13 +133,13 @@ def _name_of(node: "Node") -> str:
     return text_of(name or node.child_by_field_name("type")).partition("<")[0].replace("::", ".")
 
 
-def _call_in(node: "Node") -> "Node | None":
+def _call_in(node: Node) -> Node | None:
     while node.type in ("expression_statement", "await_expression", "try_expression") and node.named_child_count == 1:
         node = node.named_children[0]
     return node if node.type in _CALLS else None
 
 
-def _is_exempt_call(node: "Node", settings: Settings) -> bool:
+def _is_exempt_call(node: Node, settings: Settings) -> bool:
     call = _call_in(node)
     if call is None:
         return False
@@ -151,7 +151,7 @@ def _is_exempt_call(node: "Node", settings: Settings) -> bool:
     return is_listed or (not settings.mutate_logging and not is_bare_function and bool(_LOGGING.search(name)))
 
 
-def _proposals(node: "Node", language: str) -> Iterator[tuple[str, "Node", str]]:
+def _proposals(node: Node, language: str) -> Iterator[tuple[str, Node, str]]:
     """Each is an operator's name, the node to replace and its replacement."""
     kind, get = node.type, node.child_by_field_name
     if kind in _OPERATIONS and (sign := get("operator")):
@@ -179,7 +179,7 @@ def _proposals(node: "Node", language: str) -> Iterator[tuple[str, "Node", str]]
         yield "string", node, '""'
 
 
-def _conditions(condition: "Node", language: str) -> Iterator[tuple[str, "Node", str]]:
+def _conditions(condition: Node, language: str) -> Iterator[tuple[str, Node, str]]:
     if condition.type in ("parenthesized_expression", "condition_clause"):
         condition = [child for child in condition.named_children if not child.type.endswith("comment")][-1]
     if condition.type.startswith(("let_", "declaration")) or text_of(condition) in ("true", "false"):
@@ -192,7 +192,7 @@ def _conditions(condition: "Node", language: str) -> Iterator[tuple[str, "Node",
             yield "condition", condition, str(int(value == "true")) if language == "c" else value
 
 
-def _joins_text(node: "Node | None") -> bool:
+def _joins_text(node: Node | None) -> bool:
     for _ in range(_OPERANDS_LOOKED_AT):
         if not node or node.type != "binary_expression":
             break
@@ -202,13 +202,13 @@ def _joins_text(node: "Node | None") -> bool:
     return False
 
 
-def _place_of(node: "Node") -> str:
+def _place_of(node: Node) -> str:
     parent = node.parent
     parent = parent.parent if parent and parent.type == "expression_list" else parent
     return parent.type if parent else ""
 
 
-def _is_telling(number: "Node") -> bool:
+def _is_telling(number: Node) -> bool:
     """Moving a limit by one mostly repeats the boundary edit."""
     parent = number.parent
     sign = parent.child_by_field_name("operator") if parent else None
@@ -216,14 +216,14 @@ def _is_telling(number: "Node") -> bool:
     return _place_of(number) in _TELLING_PLACES and not is_version and not (sign and sign.type in _SWAPS["boundary"])
 
 
-def _is_endless_loop(literal: "Node") -> bool:
+def _is_endless_loop(literal: Node) -> bool:
     parent = literal.parent
     is_wrapped = parent and parent.type in ("parenthesized_expression", "condition_clause")
     loop = parent.parent if parent and is_wrapped else parent
     return bool(loop and loop.type in ("while_statement", "do_statement"))
 
 
-def _can_be_removed(statement: "Node") -> bool:
+def _can_be_removed(statement: Node) -> bool:
     if statement.parent and statement.parent.type.startswith(("for_clause", "if_statement")):
         return (
             statement != statement.parent.child_by_field_name("initializer") and statement.parent.type != "for_clause"

@@ -22,7 +22,7 @@ from pytest_assertiva.mutation.foreign.targets import Target
 from pytest_assertiva.wording import say
 
 _PLUGIN = (
-    "<plugin><groupId>org.pitest</groupId><artifactId>pitest-maven</artifactId><version>1.20.4</version>{}</plugin>"
+    "<plugin><groupId>org.pitest</groupId><artifactId>pitest-maven</artifactId><version>1.30.2</version>{}</plugin>"
 )
 _FOR_JUNIT_5 = (
     "<dependencies><dependency><groupId>org.pitest</groupId><artifactId>pitest-junit5-plugin</artifactId>"

@@ -4,7 +4,7 @@ import contextlib
 import gc
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from types import CodeType, FrameType, FunctionType
 from typing import Any
@@ -125,7 +125,7 @@ class Carver:
         return Step(f"v{len(self._steps)}", subject, member, args, kwargs, is_call)
 
     def _arguments(
-        self, parameters: list[inspect.Parameter], values: dict[str, Any]
+        self, parameters: list[inspect.Parameter], values: Mapping[str, Any]
     ) -> tuple[tuple[Any, ...], tuple[tuple[str, Any], ...]]:
         args: list[Any] = []
         kwargs: list[tuple[str, Any]] = []

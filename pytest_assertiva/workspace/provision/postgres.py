@@ -24,7 +24,8 @@ from pytest_assertiva.workspace.scratch import scratch_folder
 from pytest_assertiva.workspace.texts import text_of
 
 _NEED = re.compile(
-    r"^\s*(?:import|from)\s+(?:psycopg|asyncpg|pg8000)|(?:require\(|from )['\"](?:pg|postgres|pg-promise)['\"]"
+    r"^\s*(?:lazy\s+)?(?:import|from)\s+(?:psycopg|asyncpg|pg8000)"
+    r"|(?:require\(|from )['\"](?:pg|postgres|pg-promise)['\"]"
     r"|django\.db\.backends\.postgresql|jdbc:postgresql:|['\"](?:PGHOST|PGPORT|psql)['\"]",
     re.MULTILINE,
 )

@@ -45,7 +45,7 @@ def provide_python(yard: Yard, component: Component) -> None:
     lab.pythons[component.path] = str(python)
 
 
-def _install(yard: Yard, python: Path, needs: "Needs", runner: list[str]) -> None:
+def _install(yard: Yard, python: Path, needs: Needs, runner: list[str]) -> None:
     pins = yard.new_folder("pins") / "constraints.txt"
     pins.write_text("\n".join(needs.locked()))
     pip: list[str | Path] = [python, "-m", "pip", "install", "--no-input", "--quiet", "--constraint", pins]

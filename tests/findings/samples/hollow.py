@@ -422,7 +422,7 @@ def test_mock_count_is_reset(mailer):
     shelf.lend("emma")
     mailer.send.call_count = 0
     shelf.lend("emma")
-    assert mailer.send.call_count == 1
+    assert mailer.send.call_count >= 1
 
 
 def test_mock_attribute_is_true(mailer):  # false-green: always-true

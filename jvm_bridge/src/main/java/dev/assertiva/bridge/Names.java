@@ -16,7 +16,8 @@ import org.junit.platform.launcher.TestPlan;
 
 /** Names a test {@code shop.CartTest::total[2]}. Cases go by number, as their display names can change or repeat. */
 final class Names {
-    private static final Pattern CASE_NUMBER = Pattern.compile(":#(\\d+)]$");
+    // JUnit counts cases from 1, and TestNG from 0.
+    private static final Pattern CASE_NUMBER = Pattern.compile("(:#|\\[invoc:)(\\d+)]$");
     private static final Map<String, String> BY_UNIQUE_ID = new HashMap<>();
     private static final Map<String, Integer> USES = new HashMap<>();
 
@@ -46,7 +47,7 @@ final class Names {
             TestSource source = at.getSource().orElse(null);
             Matcher number = CASE_NUMBER.matcher(at.getUniqueId());
             if (number.find()) {
-                cases.add(number.group(1));
+                cases.add(String.valueOf(Long.parseLong(number.group(2)) + (number.group(1).equals(":#") ? 0 : 1)));
             } else if (source instanceof MethodSource) {
                 owner = ((MethodSource) source).getClassName();
                 String method = ((MethodSource) source).getMethodName();
