@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from audit import A_FILE, SHOP, tests_from
 from imports import cobertura, junit
-from projects import CHECKOUT, Project, Timed
+from projects import CHECKOUT, Project, Timed, let_coverage_tell_tests_apart
 from random_edits import commit
 
 PEERS = ("pytest-cov", "pytest-testmon", "junitparser", "pycobertura", "irradiate")
@@ -291,6 +291,7 @@ def set_up(work: Path, python: str) -> None:
 
 
 def main() -> int:
+    let_coverage_tell_tests_apart()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     words = sorted({word for row in ROWS for word in (row.feature.partition(",")[0], row.interface)})
     parser.add_argument("work", type=Path, help="folder for the environment and the generated projects")

@@ -130,6 +130,11 @@ def _download(release: Release, folder: Path, python: Path) -> Path:
     return archive
 
 
+def let_coverage_tell_tests_apart() -> None:
+    """Its default core cannot, and only warns."""
+    os.environ["COVERAGE_CORE"] = "ctrace"
+
+
 def command_line(description: str | None) -> argparse.ArgumentParser:
     """The options that every benchmark takes."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)

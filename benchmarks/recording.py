@@ -12,7 +12,7 @@ import shutil
 import sys
 from statistics import median
 
-from projects import Project, Timed, chosen_projects, command_line
+from projects import Project, Timed, chosen_projects, command_line, let_coverage_tell_tests_apart
 
 # semver's own options turn pytest-cov on, which would slow the plain run and flatter every ratio.
 _WITHOUT_COVERAGE = ("-q", "--no-cov")
@@ -74,6 +74,7 @@ def measure(project: Project, rounds: int, clock: str) -> dict[str, float]:
 
 
 def main() -> None:
+    let_coverage_tell_tests_apart()
     parser = command_line(__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="use cpu on a busy machine")
